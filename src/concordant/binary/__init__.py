@@ -1,0 +1,1 @@
+"""Everything for an outcome with two classes."""

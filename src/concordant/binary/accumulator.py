@@ -1,0 +1,168 @@
+"""The exact AUC of rows that arrive in batches."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from concordant.binary.roc import Roc, TalliedRoc
+from concordant.binary.sample import check_class_weights, checked_tally, one_class
+from concordant.inference.stored import Stored
+from concordant.inputs.columns import Array, Column, Data, as_column, flattened
+from concordant.inputs.errors import InputError, UndefinedError
+from concordant.inputs.labels import LabelReader
+from concordant.inputs.options import Direction, NanPolicy, check_choice
+from concordant.inputs.rows import optional_column, usable_rows, weight_unit
+from concordant.inputs.scales import Scale, as_keys, fits_floats
+from concordant.pairs.tally import Tally
+
+_LEAST_BUFFER = 2**20
+_ROWS_PER_LEVEL = 5
+"""The buffer grows with the tally, so each row pays for a bounded share of the merging."""
+_BATCH_OVERHEAD = 64
+
+
+class _Batch(NamedTuple):
+    is_case: Array
+    keys: Array
+    weight: Array | None
+
+
+class Accumulator(Stored):
+    """Collects batches for an exact AUC, in memory that follows the number of distinct scores.
+
+    Examples
+    --------
+    >>> seen = Accumulator()
+    >>> seen.update([0, 0], [1, 2])
+    >>> seen.update([1, 1], [2, 3])
+    >>> seen.result().auc
+    0.875
+    """
+
+    def __init__(
+        self,
+        *,
+        pos_label: Any = None,
+        direction: Direction = "higher",
+        nan_policy: NanPolicy = "raise",
+    ) -> None:
+        check_choice("direction", direction, ("higher", "lower"))
+        check_choice("nan_policy", nan_policy, ("raise", "omit"))
+        self._labels = LabelReader(pos_label)
+        self._direction, self._nan_policy = direction, nan_policy
+        self._scale: Scale | None = None
+        self._tally: Tally | None = None
+        self._waiting: list[_Batch] = []
+        self._waiting_rows = self._dropped = 0
+        self._heaviest, self._unit = 0.0, 1.0
+
+    def update(self, y_true: Data, y_score: Data, sample_weight: Data | None = None) -> None:
+        """Add a batch, which may hold one class. A bad batch is refused and changes nothing.
+
+        Arrays of one shape, such as pixel masks, count cell by cell. Rows without a
+        `sample_weight` weigh 1.
+        """
+        y_true, y_score, sample_weight = flattened(y_true, y_score, sample_weight)
+        labels, scores = as_column("y_true", y_true), as_column("y_score", y_score)
+        weights = optional_column("sample_weight", sample_weight)
+        rows = usable_rows([labels, scores], weights, None, self._nan_policy, may_be_empty=True)
+        is_case, reader = self._labels.read(labels)
+        scores = scores.take(rows.kept)
+        if scores.values.size:
+            keys, scale = as_keys(scores, reverse_order=self._direction == "lower")
+            keys = self._adopt_scale(keys, scale)
+            weight = None if rows.weight is None else rows.weight * rows.unit
+            self._heaviest = max(self._heaviest, 1.0 if weight is None else weight.max())
+            self._waiting.append(_Batch(rows.select(is_case).copy(), keys.copy(), weight))
+            self._waiting_rows += keys.size + _BATCH_OVERHEAD
+        self._labels = reader
+        self._dropped += rows.dropped
+        levels = 0 if self._tally is None else self._tally.keys.size
+        if self._waiting_rows > max(_LEAST_BUFFER, _ROWS_PER_LEVEL * levels):
+            self._flush()
+
+    def merge(self, other: "Accumulator") -> Self:
+        """Add all of another accumulator's rows to this one, and return this one."""
+        if not isinstance(other, Accumulator):
+            raise InputError(f"Only an Accumulator can be merged, not a {type(other).__name__}.")
+        if (self._labels.pos_label, self._direction) != (other._labels.pos_label, other._direction):
+            raise InputError("Accumulators with different `pos_label` or `direction` cannot merge.")
+        reader = self._labels.including("y_true", other._labels.seen)
+        other._flush()
+        if other._tally is not None and other._scale is not None:
+            tally = replace(other._tally, keys=self._adopt_scale(other._tally.keys, other._scale))
+            self._heaviest = max(self._heaviest, other._heaviest)
+            self._add(tally, other._unit)
+        self._labels = reader
+        self._dropped += other._dropped
+        return self
+
+    def result(self) -> Roc:
+        """The curve so far. More batches may follow."""
+        self._flush()
+        if self._tally is None or self._scale is None:
+            raise UndefinedError("The accumulator is empty: it has no rows yet.")
+        if not all(self._tally.rows):
+            raise one_class(self._tally.rows[1] > 0)
+        if self._tally.squares is not None:
+            check_class_weights(*self._tally.weight.sum(axis=0))
+        return TalliedRoc(
+            self._tally, self._scale, dropped=self._dropped, unit=self._unit,
+            pos_label=self._labels.pos_label,
+        )  # fmt: skip
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._flush()
+        stored = super().__getstate__()
+        stored["state"]["_waiting"] = []  # a copy must not share the list
+        return stored
+
+    def _adopt_scale(self, keys: Array, scale: Scale) -> Array:
+        """New keys on the scale of those held, widening both if that loses nothing."""
+        held = self._scale
+        if scale.categories is not None:
+            raise InputError("`y_score` must be plain numbers or times of at most 64 bits here.")
+        if held is None or held.dtype == scale.dtype:
+            self._scale = scale
+            return keys
+        wide, reverse = Scale(np.dtype(np.float64), None, scale.reversed), scale.reversed
+
+        def widened(keys: Array, scale: Scale) -> Array:
+            values = scale.values(keys)
+            if not fits_floats(values):
+                raise InputError(
+                    f"`y_score` has dtype {scale.dtype} in some batches but not in others, and no "
+                    "one dtype holds them all exactly. Give every batch the same dtype."
+                )
+            return as_keys(Column("y_score", values.astype(np.float64)), reverse_order=reverse)[0]
+
+        keys = widened(keys, scale)
+        if held != wide:
+            self._flush()
+            assert self._tally is not None
+            self._tally, self._scale = (
+                replace(self._tally, keys=widened(self._tally.keys, held)),
+                wide,
+            )
+        return keys
+
+    def _flush(self) -> None:
+        if not self._waiting:
+            return
+        cases, keys, weights = zip(*self._waiting, strict=True)
+        unit, weight = weight_unit(self._heaviest), None
+        if any(part is not None for part in weights):
+            filled = [np.ones(b.keys.size) if b.weight is None else b.weight for b in self._waiting]
+            weight = np.concatenate(filled) / unit
+        tally = checked_tally(np.concatenate(cases), np.concatenate(keys), weight, None)
+        self._add(tally, 1.0 if weight is None else unit)
+        self._waiting, self._waiting_rows = [], 0
+
+    def _add(self, tally: Tally, unit: float) -> None:
+        common = weight_unit(self._heaviest)
+        tally = tally.scaled(unit / common)
+        self._tally = (
+            tally if self._tally is None else self._tally.scaled(self._unit / common).merged(tally)
+        )
+        self._unit = common

@@ -1,0 +1,120 @@
+"""Checked rows with a binary outcome, and the one place that picks how to count them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from concordant.inputs.columns import Array, Column, Data
+from concordant.inputs.errors import InputError, UndefinedError
+from concordant.inputs.labels import mark_cases
+from concordant.inputs.options import Direction, check_choice
+from concordant.inputs.rows import Rows, usable_rows
+from concordant.inputs.scales import KEY_DTYPES, Scale, as_keys
+from concordant.pairs.classes import count_class_pairs, split_classes
+from concordant.pairs.counts import share_won
+from concordant.pairs.hashing import MANY_ROWS, tally_few_scores
+from concordant.pairs.ordering import rank_rows
+from concordant.pairs.tally import (
+    Tally,
+    add_by_level,
+    count_binary_pairs,
+    tally_classes,
+    tally_rows,
+)
+
+_PLAIN_LABELS = frozenset(map(np.dtype, "? i1 u1 i4 i8 f4 f8".split()))
+_PLAIN_KEYS = frozenset(KEY_DTYPES)
+_NEGLIGIBLE_WEIGHT = 1e-100
+
+
+@dataclass(slots=True)
+class BinarySample:
+    """The kept rows. A higher key points to a case, whatever the caller's direction."""
+
+    keys: Array
+    is_case: Array
+    scale: Scale
+    rows: Rows
+
+
+def binary_sample(
+    labels: Column,
+    scores: Column,
+    *,
+    pos_label: Any = None,
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    direction: Direction = "higher",
+    nan_policy: str | None = "raise",
+    others: tuple[Column | None, ...] = (),
+) -> BinarySample:
+    """Rows that may still lack a class. `others` are further columns that must be present."""
+    check_choice("direction", direction, ("higher", "lower"))
+    rows = usable_rows([labels, scores, *others], sample_weight, counts, nan_policy)
+    is_case = rows.select(mark_cases(labels, pos_label))
+    keys, scale = as_keys(scores.take(rows.kept), reverse_order=direction == "lower")
+    return BinarySample(keys, is_case, scale, rows)
+
+
+def check_classes(is_case: Array, rows: Rows) -> None:
+    cases = np.count_nonzero(is_case)
+    if cases in (0, is_case.size):
+        raise one_class(cases > 0, rows.kept is not None)
+    if rows.weight is not None and rows.weight.min() < _NEGLIGIBLE_WEIGHT:
+        check_class_weights(rows.weight[is_case].sum(), rows.weight[~is_case].sum())
+
+
+def check_class_weights(cases: float, controls: float) -> None:
+    if min(cases, controls) < _NEGLIGIBLE_WEIGHT:
+        raise InputError(
+            "`sample_weight` of one class is too small beside the other's to compute with. "
+            "Rescale that class's weights, which changes neither the AUC nor its error."
+        )
+
+
+def one_class(has_cases: bool, rows_left_out: bool = False) -> UndefinedError:
+    among = " among the rows with weight and no missing value" if rows_left_out else ""
+    return UndefinedError(
+        f"`y_true` has only one class{among}: there are no {'controls' if has_cases else 'cases'}. "
+        "An AUC needs both."
+    )
+
+
+def plain_auc(labels: Array, keys: Array) -> float | None:
+    """The AUC of unweighted 0/1 labels, checked in the pass that reads them.
+
+    None means that something is unusual, and the full checks must say what.
+    """
+    if (
+        keys.ndim != 1
+        or labels.shape != keys.shape
+        or keys.dtype not in _PLAIN_KEYS
+        or labels.dtype not in _PLAIN_LABELS
+    ):
+        return None
+    if keys.size >= MANY_ROWS and (tally := tally_few_scores(labels, keys)):
+        return tally.summary().auc if all(tally.rows) else None
+    classes = split_classes(labels, keys)
+    if classes is None or not 0 < classes[0].size < keys.size:
+        return None
+    return share_won(*count_class_pairs(*classes))
+
+
+def checked_auc(is_case: Array, keys: Array, mass: Array | None) -> float:
+    """The AUC of checked rows that hold both classes."""
+    if mass is None:
+        area = plain_auc(is_case, keys)
+        assert area is not None
+        return area
+    return share_won(*count_binary_pairs(add_by_level(rank_rows(keys), is_case, mass))[:3])
+
+
+def checked_tally(is_case: Array, keys: Array, weight: Array | None, counts: Array | None) -> Tally:
+    if weight is not None or counts is not None:
+        return tally_rows(keys, is_case, weight, counts)
+    if tally := tally_few_scores(is_case, keys):
+        return tally
+    classes = split_classes(is_case, keys)
+    assert classes is not None
+    return tally_classes(*classes)

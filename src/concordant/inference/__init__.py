@@ -1,0 +1,1 @@
+"""Intervals, tests, comparisons and the bootstrap, for any estimate."""

@@ -1,0 +1,1 @@
+"""The caller's data, turned once into checked arrays."""

@@ -1,0 +1,70 @@
+"""Checks of single-valued options."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from concordant.inputs.errors import InputError, listed, quoted
+
+Direction: TypeAlias = Literal["higher", "lower"]
+NanPolicy: TypeAlias = Literal["raise", "omit"]
+Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
+Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
+
+
+def check_choice(name: str, value: object, choices: Sequence[str | None]) -> None:
+    if not (isinstance(value, str | None) and value in choices):
+        raise InputError(f"`{name}` must be one of {listed(choices)}, not {quoted(value)}.")
+
+
+def check_alternative(alternative: object) -> None:
+    check_choice("alternative", alternative, ("two-sided", "greater", "less"))
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"`{name}` must be True or False, not {quoted(value)}.")
+
+
+def number_between(
+    name: str, value: object, low: float = 0, high: float = 1, *, closed: bool = False
+) -> float:
+    """The value as a float, which must lie inside (low, high), or [low, high] if `closed`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if low < number < high or (closed and number in (low, high)):
+            return number
+    if math.isinf(high):
+        bounds = "that is finite" if math.isinf(low) else f"above {low:g}"
+    else:
+        bounds = f"from {low:g} to {high:g}" if closed else f"strictly between {low:g} and {high:g}"
+    raise InputError(f"`{name}` must be a number {bounds}, not {quoted(value)}.")
+
+
+def positive_number(name: str, value: object) -> float:
+    return number_between(name, value, 0, math.inf)
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    raise InputError(
+        f"`{name}` must be a whole number from {low} to the limit of {high:,}, not {quoted(value)}."
+    )
+
+
+def check_limit(what: str, size: float, limit: int, remedy: str) -> None:
+    if size > limit:
+        raise InputError(f"There are {size:,.0f} {what}, over the limit of {limit:,}. {remedy}")
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"`rng` must be a whole number of 0 or more, or a NumPy Generator, not {quoted(rng)}."
+        ) from None

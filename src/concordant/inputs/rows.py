@@ -1,0 +1,209 @@
+"""Which rows are used, and what each weighs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from concordant import limits
+from concordant.inputs.columns import Array, Column, Data, as_column
+from concordant.inputs.errors import InputError, UndefinedError, quoted
+from concordant.inputs.options import check_choice, check_limit
+from concordant.inputs.scales import as_floats
+
+# Variances multiply four weights, so larger or smaller ones are rescaled first.
+_SAFE_WEIGHTS = (2.0**-50, 2.0**50)
+
+
+@dataclass(slots=True)
+class Rows:
+    """The rows that take part. Arrays other than `kept` have one entry for each of those."""
+
+    given: int
+    kept: Array | None = None
+    dropped: int = 0
+    weight: Array | None = None
+    unit: float = 1.0
+    """The caller's weights are `weight * unit`."""
+    counts: Array | None = None
+    index: Any = None
+
+    def mass(self) -> Array | None:
+        """Each row's weight times its count."""
+        if self.weight is None or self.counts is None:
+            return self.counts if self.weight is None else self.weight
+        mass: Array = self.weight * self.counts
+        return mass
+
+    def select(self, values: Array) -> Array:
+        return values if self.kept is None else values[self.kept]
+
+    def spread(self, values: Array) -> Array:
+        """Values back in the caller's order, with 0 for rows that took no part."""
+        if self.kept is None:
+            return values
+        spread = np.zeros((self.given, *values.shape[1:]))
+        spread[self.kept] = values
+        return spread
+
+    def owned(self) -> "Rows":
+        """A copy that the caller's later changes cannot reach."""
+        weight, counts = (
+            None if part is None else part.copy() for part in (self.weight, self.counts)
+        )
+        return replace(self, weight=weight, counts=counts)
+
+    def located(self, error: InputError) -> InputError:
+        """An error about a kept row, with that row's position among all the caller's rows."""
+        if self.kept is None or error.position is None:
+            return error
+        position = int(np.flatnonzero(self.kept)[error.position])
+        moved = error.reworded({}, lambda _: f"position {position}")
+        moved.position = position
+        return moved
+
+
+def optional_column(name: str, data: Data | None) -> Column | None:
+    return None if data is None else as_column(name, data)
+
+
+def usable_rows(
+    variables: Sequence[Column | None],
+    sample_weight: Data | None = None,
+    counts: Data | None = None,
+    nan_policy: str | None = "raise",
+    *,
+    may_be_empty: bool = False,
+) -> Rows:
+    """Check that the columns line up, and find the rows with no missing value and some weight.
+
+    `nan_policy` is None for a function that has no such option.
+    """
+    if nan_policy is not None:
+        check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    weights, repeats = (
+        optional_column("sample_weight", sample_weight),
+        optional_column("counts", counts),
+    )
+    columns = [column for column in (*variables, weights, repeats) if column is not None]
+    rows = Rows(columns[0].values.size, index=_shared_index(columns))
+    missing = _missing_rows(columns, nan_policy)
+    if missing is not None:
+        rows.kept, rows.dropped = ~missing, int(np.count_nonzero(missing))
+    if repeats is not None:
+        rows.counts = _checked_counts(repeats, rows)
+        if missing is not None:
+            lost = repeats.take(missing)
+            unknown = lost.missing()
+            rows.dropped = int(np.where(unknown is not None and unknown, 1, as_floats(lost)).sum())
+    if weights is not None:
+        rows.weight, rows.unit = _scaled(_checked_amounts(weights, rows))
+    _drop_weightless(rows)
+    if may_be_empty:
+        return rows
+    if not rows.given:
+        raise UndefinedError(f"`{columns[0].name}` is empty: there are no rows to rank.")
+    if rows.kept is not None and not rows.kept.any():
+        raise UndefinedError(
+            "No rows are left: each has a missing value, or a weight or count of 0."
+        )
+    return rows
+
+
+def _shared_index(columns: list[Column]) -> Any:
+    first = columns[0]
+    indexed = None
+    for column in columns:
+        if column.values.size != first.values.size:
+            raise InputError(
+                f"`{first.name}` has {first.values.size:,} rows but `{column.name}` has "
+                f"{column.values.size:,}. They must have the same length."
+            )
+        if indexed is None:
+            indexed = None if column.index is None else column
+        elif column.index is not None and not column.index.equals(indexed.index):
+            raise InputError(
+                f"`{indexed.name}` and `{column.name}` have different pandas indexes, so their rows "
+                "may not match. Align them, or pass .to_numpy() to match by position."
+            )
+    return None if indexed is None else indexed.index
+
+
+def _missing_rows(columns: list[Column], nan_policy: str | None) -> Array | None:
+    anywhere = None
+    for column in columns:
+        missing = column.missing()
+        if missing is None:
+            continue
+        if nan_policy != "omit":
+            raise missing_value(column.name, int(np.argmax(missing)), nan_policy is not None)
+        anywhere = missing if anywhere is None else anywhere | missing
+    return anywhere
+
+
+def missing_value(name: str, position: int | None, can_omit: bool = True) -> InputError:
+    where = "" if position is None else f" at position {position}"
+    remedy = (
+        'Pass `nan_policy="omit"` to drop such rows.' if can_omit else "Remove such rows first."
+    )
+    return InputError(
+        f"`{name}` has a missing value (NaN, null or empty){where}. {remedy}", position
+    )
+
+
+def _checked_amounts(column: Column, rows: Rows) -> Array:
+    amounts = as_floats(column.take(rows.kept))
+    if amounts.size and (amounts.min() < 0 or amounts.max() == math.inf):
+        position = int(np.argmax((amounts < 0) | (amounts == math.inf)))
+        raise rows.located(bad_amount(column.name, amounts[position], position))
+    return amounts
+
+
+def _checked_counts(column: Column, rows: Rows) -> Array:
+    counts = _checked_amounts(column, rows)
+    fractional = counts != np.floor(counts)
+    if fractional.any():
+        position = int(np.argmax(fractional))
+        raise rows.located(bad_amount(column.name, counts[position], position))
+    check_total_count(np.minimum(counts, 1e30).sum())
+    return counts
+
+
+def check_total_count(total: float) -> None:
+    check_limit("rows in `counts`", total, limits.TOTAL_COUNT, "Use `sample_weight` instead.")
+
+
+def bad_amount(name: str, value: float, position: int | None) -> InputError:
+    """The error for a weight or count that is negative, infinite or (a count) fractional."""
+    found = quoted(value) + ("" if position is None else f" at position {position}")
+    if value < 0 or math.isinf(value):
+        return InputError(f"`{name}` must be finite and not negative, but has {found}.", position)
+    return InputError(
+        f"`{name}` must be whole numbers, but has the fractional value {found}. "
+        "For sampling weights, use `sample_weight`.",
+        position,
+    )
+
+
+def weight_unit(largest: float) -> float:
+    """A power of two, so that dividing by it rounds nothing."""
+    if largest == 0 or _SAFE_WEIGHTS[0] <= largest <= _SAFE_WEIGHTS[1]:
+        return 1.0
+    return math.ldexp(1.0, math.frexp(largest)[1] - 1)
+
+
+def _scaled(weight: Array) -> tuple[Array, float]:
+    unit = weight_unit(float(weight.max(initial=0)))
+    return weight if unit == 1 else weight / unit, unit
+
+
+def _drop_weightless(rows: Rows) -> None:
+    mass = rows.mass()
+    if mass is None or mass.min(initial=1) > 0:
+        return
+    heavy = mass > 0
+    rows.kept = heavy if rows.kept is None else rows.spread(heavy).astype(np.bool_)
+    rows.weight = None if rows.weight is None else rows.weight[heavy]
+    rows.counts = None if rows.counts is None else rows.counts[heavy]

@@ -1,0 +1,181 @@
+"""Scores and times as the three dtypes that kernels take, and back to the caller's values."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+
+from concordant.inputs.columns import EXACT_FLOATS, Array, Column, as_column
+from concordant.inputs.errors import InputError, listed, quoted
+
+KEY_DTYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int64))
+_TOP_BIT = np.uint64(2**63)
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """How keys, which order exactly as the scores do, relate to those scores."""
+
+    dtype: np.dtype[Any]
+    categories: Array | None = None
+    reversed: bool = False
+
+    def values(self, keys: Array) -> Array:
+        """The caller's own values for these keys."""
+        keys = reverse(keys) if self.reversed else keys
+        if self.categories is not None:
+            return self.categories[keys]
+        if self.dtype == np.uint64:
+            return keys.view(np.uint64) ^ _TOP_BIT
+        return keys.astype(self.dtype, copy=False)
+
+    def thresholds(self, keys: Array) -> Array:
+        """A marker for "no row", then the scores: floats where those lose nothing, or objects."""
+        values = self.values(keys)
+        marker = -math.inf if self.reversed else math.inf
+        if fits_floats(values):
+            return np.concatenate(([marker], values), dtype=np.float64)
+        items = list(values) if values.dtype.kind in "mM" else values.tolist()
+        return np.fromiter([marker, *items], object, len(items) + 1)
+
+    def count_below(self, keys: Array, threshold: Any) -> int:
+        """How many of the ascending keys fall short of a threshold on the caller's scale."""
+        if self.categories is not None and not _is_numeric(self.categories):
+            names = self.categories.tolist()
+            if threshold not in (*names, math.inf, -math.inf):
+                raise InputError(f"`threshold` must be one of the categories {listed(names)}.")
+            code = names.index(threshold) if threshold in names else threshold
+            return Scale(np.dtype(np.int64), None, self.reversed).count_below(keys, code)
+        cut = _exact(one_value("threshold", threshold))
+        if cut in (math.inf, -math.inf) and self.dtype.kind in "mM":
+            return keys.size if (cut > 0) != self.reversed else 0
+        if isinstance(cut, np.generic) != (self.dtype.kind in "mM"):
+            raise InputError(f"`threshold` {quoted(threshold)} is not of the scores' kind.")
+
+        def reaches(position: int) -> bool:
+            score = _exact(Column("", self.values(keys[position : position + 1])))
+            return bool(score <= cut if self.reversed else score >= cut)
+
+        return bisect_left(range(keys.size), True, key=reaches)
+
+
+def _exact(column: Column) -> Any:
+    """The first value, as a type that Python compares without rounding."""
+    value = column.labels(column.values[:1])[0]
+    if isinstance(value, np.longdouble) and np.isfinite(value):
+        from fractions import Fraction
+
+        return Fraction(*value.as_integer_ratio())
+    timed = isinstance(value, np.datetime64 | np.timedelta64)
+    return value if timed or not isinstance(value, np.generic) else value.item()
+
+
+def _is_numeric(categories: Array) -> bool:
+    """Whether these are numbers in ascending order, rather than ordered names."""
+    numbers = all(hasattr(item, "as_integer_ratio") for item in categories)
+    return numbers and bool(np.all(categories[1:] > categories[:-1]))
+
+
+def fits_floats(values: Array) -> bool:
+    if values.dtype.kind in "iu" and values.itemsize == 8 and values.size:
+        return max(-int(values.min()), int(values.max())) <= EXACT_FLOATS
+    return values.dtype.kind in "biuf" and values.itemsize <= 8
+
+
+def reverse(keys: Array) -> Array:
+    """Keys in the opposite order. Negation would overflow at the lowest integer."""
+    return -keys if keys.dtype.kind == "f" else ~keys
+
+
+def as_keys(column: Column, *, reverse_order: bool = False) -> tuple[Array, Scale]:
+    """Keys that order and tie exactly as the column does. They may share its memory."""
+    _check_ordered(column)
+    values, dtype, categories = column.values, column.values.dtype, column.categories
+    if categories is not None:
+        keys = values.astype(np.int64, copy=False)
+    elif dtype in KEY_DTYPES:
+        keys = values
+    elif dtype.kind in "mM":
+        keys = values.view(np.int64)
+    elif dtype == np.uint64:
+        keys = (values ^ _TOP_BIT).view(np.int64)
+    elif dtype.itemsize > 8:
+        categories, keys = np.unique(values, return_inverse=True)
+    else:
+        keys = values.astype(np.float32 if dtype.itemsize <= 2 else np.float64)
+    return reverse(keys) if reverse_order else keys, Scale(dtype, categories, reverse_order)
+
+
+def _check_ordered(column: Column) -> None:
+    if not column.ordered:
+        raise InputError(
+            f"`{column.name}` must be numeric, but holds text or unordered categories such as "
+            f"{listed(column.labels(column.values[:1]))}. "
+            "Convert it to numbers or to an ordered categorical."
+        )
+
+
+def as_floats(column: Column) -> Array:
+    """A column of amounts, such as weights."""
+    categories = column.categories
+    if column.values.dtype.kind in "mM" or not (
+        categories is None or all(hasattr(item, "as_integer_ratio") for item in categories)
+    ):
+        raise InputError(f"`{column.name}` must be numeric, not text, categories or times.")
+    try:
+        return column.labels(column.values).astype(np.float64, copy=False)
+    except OverflowError:
+        raise InputError(f"`{column.name}` has a value too large for a float.") from None
+
+
+def one_value(name: str, value: Any) -> Column:
+    """A single number or time, as a column of one row."""
+    if isinstance(value, date | timedelta) and hasattr(value, "to_numpy"):
+        value = value.to_numpy()  # keeps pandas' nanoseconds
+    column = as_column(name, [value])
+    if column.missing() is not None or not column.ordered or np.ndim(value):
+        raise InputError(f"`{name}` must be one number or time, not {quoted(value)}.")
+    return column
+
+
+def on_one_scale(*columns: Column) -> list[Array]:
+    """Keys that compare exactly across several columns, such as entry and exit times."""
+    if len(columns) == 1:
+        return [as_keys(columns[0])[0]]
+    for column in columns:
+        _check_ordered(column)
+        if column.categories is not None and not _is_numeric(column.categories):
+            raise InputError(
+                f"`{column.name}` is categorical, so other times cannot be placed on its scale. "
+                "Convert it to numbers."
+            )
+    arrays = [column.labels(column.values) for column in columns]
+    kinds = [array.dtype.kind if array.dtype.kind in "mM" else "number" for array in arrays]
+    for column, kind in zip(columns, kinds, strict=True):
+        if kind != kinds[0]:
+            raise InputError(
+                f"`{columns[0].name}` and `{column.name}` must both be numbers, both durations "
+                "or both dates."
+            )
+    if kinds[0] != "number":
+        return [_in_finest_unit(column, arrays) for column in columns]
+    if all(array.dtype == np.int64 for array in arrays):
+        return arrays
+    if all(map(fits_floats, arrays)):
+        return [array.astype(np.float64, copy=False) for array in arrays]
+    joined = as_column(columns[0].name, np.concatenate([array.astype(object) for array in arrays]))
+    return np.split(as_keys(joined)[0], np.cumsum([array.size for array in arrays[:-1]]))
+
+
+def _in_finest_unit(column: Column, arrays: list[Array]) -> Array:
+    try:
+        converted = column.values.astype(np.result_type(*arrays))
+        exact = np.array_equal(converted.astype(column.values.dtype), column.values)
+    except (TypeError, OverflowError):
+        exact = False
+    if not exact:
+        raise InputError(f"`{column.name}` does not fit the others' time unit. Use one unit.")
+    return as_keys(replace(column, values=converted))[0]

@@ -1,0 +1,34 @@
+"""The sizes past which a request is refused at once. docs/reference.md lists them."""
+
+RANKED_ROWS = 10**9
+"""Rows ranked in memory: a row number and part of its score must share one 64-bit key."""
+
+TOTAL_COUNT = 10**15
+"""The sum of `counts`, so that every running total is an exact float."""
+
+EXACT_TEST_STEPS = 10**10
+"""Additions in an exact Mann-Whitney test, a few seconds of work."""
+
+EXACT_TEST_CELLS = 5 * 10**7
+"""Cells of that test's table."""
+
+RESAMPLES = 10**6
+"""Bootstrap resamples."""
+
+COMPARED = 1_000
+"""Results in one `compare_many`, and scores in one `evaluate`."""
+
+TABLE_GROUPS = 10**6
+"""Groups in one `evaluate`."""
+
+BREAKDOWN_GROUPS = 1_000
+"""Groups in `auc_breakdown`, whose result has a cell for every two."""
+
+CLASSES = 5_000
+"""Classes in `multiclass_auc`."""
+
+TIMES = 10_000
+"""Evaluation times of one `dynamic_auc`."""
+
+POPULATION_POINTS = 10**7
+"""Values of a discrete distribution that `population_auc` sums over."""

@@ -1,0 +1,88 @@
+"""The five kinds of pair, and the rank measures that follow from them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from concordant.inputs.columns import Array
+from concordant.inputs.errors import UndefinedError
+
+KINDS = ("concordant", "discordant", "tied_score", "tied_outcome", "tied_both")
+
+
+def share_won(concordant: float, discordant: float, tied: float) -> float:
+    """The AUC or C-index. Python divides whole counts of any size with a single rounding."""
+    return (2 * concordant + tied) / (2 * (concordant + discordant + tied))
+
+
+def as_integers(counts: Array) -> Array:
+    """Whole floats as Python integers, whose products stay exact past 2**53."""
+    return counts.astype(np.int64).astype(object)
+
+
+@dataclass(frozen=True, repr=False)
+class PairCounts:
+    """How many pairs of each kind there are: exact integers, or sums of weights.
+
+    `concordant`, `discordant` and `tied_score` are the comparable pairs. `tied_outcome` are
+    pairs with one outcome and two scores, and `tied_both` those that agree in both.
+    """
+
+    scaled: tuple[float, float, float, float, float]
+    unit: float = 1
+    """What a row's weight was divided by. Ratios ignore it, and so cannot overflow."""
+
+    def _count(self, kind: int) -> float:
+        return self.scaled[kind] if self.unit == 1 else self.scaled[kind] * self.unit * self.unit
+
+    @property
+    def concordant(self) -> float:
+        return self._count(0)
+
+    @property
+    def discordant(self) -> float:
+        return self._count(1)
+
+    @property
+    def tied_score(self) -> float:
+        return self._count(2)
+
+    @property
+    def tied_outcome(self) -> float:
+        return self._count(3)
+
+    @property
+    def tied_both(self) -> float:
+        return self._count(4)
+
+    @property
+    def gamma(self) -> float:
+        """Goodman and Kruskal's gamma, which leaves out all tied pairs."""
+        concordant, discordant, *_ = self.scaled
+        return self._margin_over("gamma", concordant + discordant)
+
+    @property
+    def tau_a(self) -> float:
+        """Kendall's tau-a, which counts all tied pairs."""
+        return self._margin_over("tau_a", sum(self.scaled))
+
+    @property
+    def tau_b(self) -> float:
+        """Kendall's tau-b, which allows for ties on either side."""
+        concordant, discordant, tied_score, tied_outcome, _ = self.scaled
+        untied = concordant + discordant
+        return self._margin_over(
+            "tau_b", math.sqrt(untied + tied_score) * math.sqrt(untied + tied_outcome)
+        )
+
+    def _margin_over(self, name: str, pairs: float) -> float:
+        if not pairs:
+            raise UndefinedError(f"{name} is undefined, because every pair has tied scores.")
+        return max(-1.0, min(1.0, (self.scaled[0] - self.scaled[1]) / pairs))
+
+    def to_dict(self) -> dict[str, float]:
+        return {name: self._count(kind) for kind, name in enumerate(KINDS)}
+
+    def __repr__(self) -> str:
+        return f"PairCounts({', '.join(f'{k}={v}' for k, v in self.to_dict().items())})"

@@ -1,0 +1,86 @@
+"""Group labels as consecutive codes, and the pairs between groups."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from concordant.inputs.columns import Array, Column
+from concordant.inputs.scales import as_keys
+from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.ordering import Order, rank_rows
+
+
+class Groups(NamedTuple):
+    """Each row's code, and the label of each code in ascending order. Every code occurs."""
+
+    code: Array
+    labels: Array
+
+
+def group_codes(column: Column) -> Groups:
+    values = column.values
+    if column.categories is not None:
+        code, used = _dense_codes(values, len(column.categories))
+        labels = column.categories[used]
+        if column.ordered:
+            return Groups(code, labels)
+        ascending = np.array(sorted(range(labels.size), key=labels.tolist().__getitem__))
+        return Groups(np.argsort(ascending).astype(np.int32)[code], labels[ascending])
+    if values.dtype.kind in "biu" and values.dtype != np.uint64:
+        low, high = int(values.min()), int(values.max())
+        if high - low <= 2 * values.size:
+            offsets = (
+                values if low == 0 and values.dtype != np.bool_ else values.astype(np.int64) - low
+            )
+            code, used = _dense_codes(offsets, high - low + 1)
+            return Groups(code, (used + low).astype(values.dtype))
+    ranks = rank_rows(as_keys(column)[0])
+    return Groups(ranks.rank, ranks.distinct(values))
+
+
+def joint_groups(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
+    """Codes for the combinations that occur, and each column's label for each code."""
+    code, first = group_codes(columns[0])
+    labels = [first]
+    for column in columns[1:]:
+        inner = group_codes(column)
+        code, pairs = group_codes(
+            Column("", code.astype(np.int64) * inner.labels.size + inner.code)
+        )
+        outer, last = np.divmod(pairs, inner.labels.size)
+        labels = [*(part[outer] for part in labels), inner.labels[last]]
+    return code, labels
+
+
+def _dense_codes(offsets: Array, span: int) -> tuple[Array, Array]:
+    occurs = np.zeros(span, np.bool_)
+    occurs[offsets] = True
+    used = np.flatnonzero(occurs)
+    if used.size == span:
+        return offsets.astype(np.int32), used
+    return (np.cumsum(occurs, dtype=np.int32) - 1)[offsets], used
+
+
+def count_between_groups(order: Order, groups: Groups, is_case: Array) -> Array:
+    """Pairs won, ties as half, by the case's and the control's group. Cases end each tie."""
+    credit = np.zeros((groups.labels.size, groups.labels.size))
+    _count_between(groups.code[order.rows], is_case[order.rows], order.first, credit)
+    return credit
+
+
+@kernel
+def _count_between(group: Array, is_case: Array, first: Array, credit: Array) -> None:
+    beaten = np.zeros(len(credit))
+    tied_from = 0
+    for place in range(group.size):
+        if first[place]:
+            for earlier in range(tied_from, place):
+                beaten[unsigned(group[earlier])] += 0.5 * (1 - is_case[earlier])
+            tied_from = place
+        if is_case[place]:
+            row = credit[unsigned(group[place])]
+            for rival in range(beaten.size):
+                row[rival] += beaten[rival]
+        else:
+            beaten[unsigned(group[place])] += 0.5

@@ -1,0 +1,194 @@
+"""Sorting and ranking, all through NumPy's vectorised sort.
+
+`np.argsort` is several times slower than `np.sort`. So a permutation comes from sorting integers
+whose high bits are the value and whose low bits are the row number.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from concordant import limits
+from concordant.inputs.columns import Array
+from concordant.inputs.options import check_limit
+from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.threads import map_threads, threads_for
+
+_LONG_RUN = 48
+"""Longer runs are left to NumPy, since sorting by insertion is quadratic."""
+
+NO_FLAGS = np.empty(0, np.bool_)
+_BITS = {
+    np.dtype(np.float64): (np.dtype(np.int64), -(2**63)),
+    np.dtype(np.float32): (np.dtype(np.int32), -(2**31)),
+    np.dtype(np.int64): (np.dtype(np.int64), 0),
+}
+
+
+class Order(NamedTuple):
+    """Rows by ascending value, and whether each is the first with its value."""
+
+    rows: Array
+    first: Array
+
+
+class Ranks(NamedTuple):
+    """Each row's place among the distinct values, and how many of those there are."""
+
+    rank: Array
+    levels: int
+
+    def distinct(self, values: Array) -> Array:
+        distinct = np.empty(self.levels, values.dtype)
+        distinct[self.rank] = values
+        return distinct
+
+
+def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
+    """Sort each array, sharing the work evenly among the cores however the sizes differ."""
+    total = sum(array.size for array in arrays)
+    threads = threads or threads_for(total)
+    if threads == 1:
+        for array in arrays:
+            array.sort()
+        return
+    share = total / threads
+
+    def sort(array: Array) -> None:
+        if array.size < 1.1 * share:
+            array.sort()
+            return
+        cut = int(share * max(1, round(array.size / share) // 2))
+        array.partition(cut)
+        map_threads(sort, [array[:cut], array[cut:]], total)
+
+    map_threads(sort, sorted(arrays, key=len, reverse=True), total)
+
+
+def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = None) -> Order:
+    """The stable order of keys without NaN. Among equal ones, rows flagged `later` go last."""
+    size = values.size
+    if size > limits.RANKED_ROWS:
+        check_limit("rows", size, limits.RANKED_ROWS, "Use `evaluate` on a file or a query.")
+    dtype, floor = _BITS[values.dtype]
+    bits = values.view(dtype)
+    row_bits = size.bit_length()
+    packed = np.empty(size, np.int64)
+    lowest, cut = _pack(bits, floor, later, row_bits, packed)
+    sort_in_place(packed, threads=threads)
+    rows, first = np.empty(size, np.int32), np.empty(size, np.bool_)
+    if _unpack(packed, row_bits, rows, first) and cut:
+        long_runs = np.empty((size // _LONG_RUN + 1, 2), np.int64)
+        found = _repair(packed, bits, floor, lowest, cut, row_bits, rows, first, long_runs)
+        for start, stop in long_runs[:found].tolist():
+            sort_in_place(packed[start:stop], threads=threads)
+            _unpack(packed[start:stop], row_bits, rows[start:stop], first[start:stop])
+    return Order(rows, first)
+
+
+def rank_rows(values: Array, threads: int | None = None) -> Ranks:
+    rank = np.empty(values.size, np.int32)
+    return Ranks(rank, _number_levels(*order_rows(values, threads=threads), rank))
+
+
+def order_by_group(group: Array, groups: int, rows: Array | None = None) -> tuple[Array, Array]:
+    """`rows` (by default all) gathered by group with their order kept, and where groups start."""
+    rows = np.arange(group.size, dtype=np.int32) if rows is None else rows
+    gathered, starts = np.empty_like(rows), np.zeros(groups + 2, np.int64)
+    _gather_by_group(group, rows, starts, gathered)
+    return gathered, starts[:-1]
+
+
+@kernel
+def _ordered(bits: int, floor: int) -> int:
+    """A float's bits as an integer that sorts as the float does, with -0.0 equal to 0.0."""
+    return floor - bits if floor and bits < 0 else bits
+
+
+@kernel
+def _pack(bits: Array, floor: int, later: Array, row_bits: int, packed: Array) -> tuple[int, int]:
+    """Returns the lowest key, and how many low bits were cut off if any of them matter."""
+    sample = lowest = highest = _ordered(bits[0], floor)
+    differing = 0
+    for row in range(bits.size):
+        key = _ordered(bits[row], floor)
+        lowest, highest = min(lowest, key), max(highest, key)
+        differing |= key ^ sample
+    cut = 0
+    while unsigned(highest - lowest) >> unsigned(cut + 62 - row_bits):
+        cut += 1
+        if cut == row_bits + 2:
+            break
+    for row in range(bits.size):
+        high = unsigned(_ordered(bits[row], floor) - lowest) >> unsigned(cut)
+        packed[row] = np.int64(high) << (row_bits + 1) | row
+    for row in range(later.size):
+        packed[row] |= np.int64(later[row]) << row_bits
+    return lowest, cut if differing & ((1 << cut) - 1) else 0
+
+
+@kernel
+def _unpack(packed: Array, row_bits: int, rows: Array, first: Array) -> int:
+    """Returns how many rows share their high bits with the row before."""
+    shared = 0
+    for place in range(packed.size):
+        rows[place] = packed[place] & ((1 << row_bits) - 1)
+    first[0] = True
+    for place in range(packed.size - 1):
+        differs = (packed[place] ^ packed[unsigned(place + 1)]) >> (row_bits + 1) != 0
+        first[unsigned(place + 1)] = differs
+        shared += not differs
+    return shared
+
+
+@kernel
+def _repair(
+    packed: Array, bits: Array, floor: int, lowest: int, cut: int, row_bits: int,
+    rows: Array, first: Array, long_runs: Array,
+) -> int:  # fmt: skip
+    """Reorder each run of equal high bits by the bits cut off. Long runs are only listed."""
+    found = start = 0
+    while start < packed.size:
+        stop = start + 1
+        while stop < packed.size and not first[unsigned(stop)]:
+            stop += 1
+        if stop - start > 1:
+            in_order = True
+            for place in range(start, stop):
+                low = (_ordered(bits[rows[place]], floor) - lowest) & ((1 << cut) - 1)
+                packed[place] = low << (row_bits + 1) | packed[place] & ((2 << row_bits) - 1)
+                in_order &= place == start or packed[place - 1] < packed[place]
+            if in_order or stop - start <= _LONG_RUN:
+                for place in range(start + 1, stop):
+                    moving, gap = packed[place], place
+                    while gap > start and packed[gap - 1] > moving:
+                        packed[gap] = packed[gap - 1]
+                        gap -= 1
+                    packed[gap] = moving
+                _unpack(packed[start:stop], row_bits, rows[start:stop], first[start:stop])
+            else:
+                long_runs[found, 0], long_runs[found, 1] = start, stop
+                found += 1
+        start = stop
+    return found
+
+
+@kernel
+def _number_levels(rows: Array, first: Array, rank: Array) -> int:
+    level = -1
+    for place in range(rows.size):
+        level += first[place]
+        rank[unsigned(rows[place])] = level
+    return level + 1
+
+
+@kernel
+def _gather_by_group(group: Array, rows: Array, starts: Array, gathered: Array) -> None:
+    for row in range(group.size):
+        starts[unsigned(group[row] + 2)] += 1
+    for code in range(2, starts.size):
+        starts[code] += starts[code - 1]
+    for row in rows:
+        slot = unsigned(group[unsigned(row)] + 1)
+        gathered[unsigned(starts[slot])] = row
+        starts[slot] += 1

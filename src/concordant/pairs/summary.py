@@ -1,0 +1,96 @@
+"""What a range of scores contributes to the AUC and its variance.
+
+Summaries of disjoint ranges combine exactly. That gives threads, files beyond memory and Spark.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+from concordant.pairs.counts import PairCounts, share_won
+
+
+class ClassSummary(NamedTuple):
+    """One class in a range. A row's place is the other class's weight below it, ties as half."""
+
+    rows: int = 0
+    weight: float = 0
+    squares: float = 0
+    """The sum of squared weights. The next two are weighted by those squares."""
+    mean_place: float = 0.0
+    scatter: float = 0.0
+    """The sum of squared distances from `mean_place`."""
+
+    def then(self, above: "ClassSummary", offset: float) -> "ClassSummary":
+        """Joined with a higher range, whose places rise by the other class's weight in this one."""
+        squares = self.squares + above.squares
+        gap = above.mean_place + offset - self.mean_place
+        share = above.squares / squares if squares else 0.0
+        return ClassSummary(
+            self.rows + above.rows,
+            self.weight + above.weight,
+            squares,
+            self.mean_place + gap * share,
+            self.scatter + above.scatter + gap * gap * self.squares * share,
+        )
+
+    @property
+    def effective_size(self) -> float:
+        return self.weight * self.weight / self.squares
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Unweighted totals are Python integers, so that they stay exact at any size."""
+
+    cases: ClassSummary = ClassSummary()
+    controls: ClassSummary = ClassSummary()
+    concordant: float = 0
+    discordant: float = 0
+    tied: float = 0
+    tied_both: float = 0
+
+    def then(self, above: "Summary") -> "Summary":
+        """This range joined with one whose scores are all higher."""
+        return Summary(
+            self.cases.then(above.cases, self.controls.weight),
+            self.controls.then(above.controls, self.cases.weight),
+            self.concordant + above.concordant + above.cases.weight * self.controls.weight,
+            self.discordant + above.discordant + above.controls.weight * self.cases.weight,
+            self.tied + above.tied,
+            self.tied_both + above.tied_both,
+        )
+
+    @property
+    def auc(self) -> float:
+        return share_won(self.concordant, self.discordant, self.tied)
+
+    def pair_counts(self, unit: float = 1) -> PairCounts:
+        twice = sum(
+            side.weight * side.weight - side.squares for side in (self.cases, self.controls)
+        )
+        same_class = twice // 2 if isinstance(twice, int) else twice / 2
+        tied_outcome = max(same_class - self.tied_both, 0 * same_class)
+        return PairCounts(
+            (self.concordant, self.discordant, self.tied, tied_outcome, self.tied_both), unit
+        )
+
+    def delong_se(self) -> float:
+        """Needs two rows in each class."""
+        if [self.concordant, self.discordant, self.tied].count(0) == 2:
+            return 0.0  # every pair is alike, and rounding must not suggest otherwise
+        lost = share_won(self.discordant, self.concordant, self.tied)
+        variance = 0.0
+        for own, other, share in (
+            (self.cases, self.controls, self.auc),
+            (self.controls, self.cases, lost),
+        ):
+            scatter = own.scatter + own.squares * (own.mean_place - share * other.weight) ** 2
+            variance += own.rows / (own.rows - 1) * scatter / own.weight**2 / other.weight**2
+        return math.sqrt(variance)
+
+
+def combine(ascending: Iterable[Summary]) -> Summary:
+    return reduce(Summary.then, ascending, Summary())

@@ -1,0 +1,1 @@
+"""Everything for an ordered outcome: a censored time, a measurement or a grade."""

@@ -1,0 +1,192 @@
+"""Which pairs are comparable and what each weighs, as input to the one sweep."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from concordant.inference.design import dot
+from concordant.inputs.columns import EXACT_FLOATS, Array
+from concordant.inputs.errors import UndefinedError
+from concordant.inputs.labels import COMPETING, EVENT
+from concordant.pairs.compiling import interpreted
+from concordant.pairs.counts import as_integers, share_won
+from concordant.pairs.sweep import NO_PLACES, RowTotals, Side, sweep
+from concordant.pairs.timeline import count_tied_events
+from concordant.survival.timeline import Timeline, inverse_censoring
+
+WEIGHTINGS = ("harrell", "uno", "peto", "equal")
+
+
+@dataclass(slots=True)
+class PairRule:
+    """What stays the same from one resample to the next. Arrays are in time order."""
+
+    line: Timeline
+    leads: Array
+    """The events, up to tau."""
+    weighting: str = "harrell"
+    censoring: Array | None = None
+    """G(t-) from other rows."""
+    competing: bool = False
+
+
+class _Term(NamedTuple):
+    """Pairs of a leading and a following row. Each side's reach bounds its partners."""
+
+    leaders: Side
+    followers: Side
+    leader_reach: Array
+    follower_reach: Array
+    followers_later: bool = True
+    sign: int = 1
+
+
+class RowPulls(NamedTuple):
+    """In time order."""
+
+    influence: Array
+    leads: Array
+    follows: Array
+
+
+class WeightedPairs:
+    """The comparable pairs when each row, in time order, weighs `mass`."""
+
+    def __init__(self, rule: PairRule, mass: Array | None) -> None:
+        self.rule, self.line = rule, rule.line
+        self.mass = np.ones(rule.leads.size, np.bool_) if mass is None else mass
+        self.time_weight, self.stretch = _time_weights(rule, self.mass)
+
+    def _terms(self) -> Iterator[_Term]:
+        line, mass = self.line, self.mass
+        lead = self.time_weight if mass.dtype == np.bool_ else self.time_weight * mass
+        leaders = Side(line.rank, lead)
+        followers = Side(line.rank, mass if lead.dtype == mass.dtype else mass.astype(np.float64))
+        yield _Term(leaders, followers, line.block_stop, line.block_start)
+        if line.entries is not None:  # take back the rows that had not yet entered
+            place, late_from, missed_to = line.entries
+            late = Side(line.rank.take(place), followers.weight.take(place), place)
+            yield _Term(leaders, late, late_from, missed_to, sign=-1)
+        if self.rule.competing:  # add the rows that had a competing event before
+            gone = followers.weight * (line.status == COMPETING)
+            if self.stretch is not None:
+                gone *= self.stretch
+                leaders = Side(line.rank, self.stretch * self.rule.leads * mass)
+            yield _Term(leaders, Side(line.rank, gone), line.block_start, line.block_stop, False)
+
+    def count(self, totals: RowTotals = RowTotals()) -> tuple[float, float, float]:  # noqa: B008
+        """Concordant, discordant and tied pairs, seen from the leading row."""
+        won = lost = tied = 0.0
+        pairs = 0
+        for term in self._terms():
+            above, below, level, found = sweep(
+                self.line.starts, self.line.levels, term.leaders, term.followers, term.leader_reach,
+                backward=term.followers_later, sign=term.sign, totals=totals,
+            )  # fmt: skip
+            won, lost, tied = (
+                won + term.sign * above,
+                lost + term.sign * below,
+                tied + term.sign * level,
+            )
+            pairs += term.sign * found
+        counts = max(won, 0.0), max(lost, 0.0), max(tied, 0.0)
+        if pairs <= 0 or not 0 < sum(counts) < np.inf:
+            raise _no_pairs(self.rule, pairs > 0)
+        return counts
+
+    def pulls(self) -> tuple[tuple[float, float, float], RowPulls]:
+        """The counts, and the influence of each row's whole mass."""
+        totals = _zero_totals(self.mass.size)
+        counts = self.count(totals)
+        won, lost, tied, partners = totals
+        leads = partners > 0
+        partners[:] = 0
+        for term in self._terms():  # a follower's pair is concordant when it scores below
+            sweep(
+                self.line.starts, self.line.levels, term.followers, term.leaders, term.follower_reach,
+                backward=not term.followers_later, sign=term.sign,
+                totals=RowTotals(lost, won, tied, partners),
+            )  # fmt: skip
+        # Where all pairs are alike no row has influence, and rounding must not suggest otherwise.
+        share, scale = share_won(*counts), (counts.count(0) < 2) / sum(counts)
+        won *= (1 - share) * scale
+        won -= np.multiply(lost, share * scale, out=lost)
+        won += np.multiply(tied, (0.5 - share) * scale, out=tied)
+        return counts, RowPulls(won, leads, partners > 0)
+
+    def five_counts(
+        self, counts: tuple[float, float, float], squares: Array | None
+    ) -> tuple[float, ...]:
+        """With the tied events too. `squares` is None where rows are only counted."""
+        line, time_weight = self.line, self.time_weight.astype(np.float64)
+        mass = self.mass.astype(np.float64)
+        whole = squares is None and self.rule.weighting == "harrell"
+        if whole and mass.sum() ** 2 >= EXACT_FLOATS:
+            return self._five_large_counts(mass)
+        scratch = np.zeros(line.levels.max())
+        tied_outcome, tied_both = count_tied_events(
+            line.block_start, line.rank, mass, time_weight, scratch
+        )
+        tied_both += dot(time_weight, mass * mass - (mass if squares is None else squares)) / 2
+        five = (*counts, max(tied_outcome, 0.0), max(tied_both, 0.0))
+        return tuple(map(int, five)) if whole else five
+
+    def _five_large_counts(self, mass: Array) -> tuple[float, ...]:
+        """Each row's partners are still an exact float, but their total needs Python's integers."""
+        line, totals = self.line, _zero_totals(mass.size)
+        once = Side(line.rank, self.rule.leads.astype(np.float64), NO_PLACES)
+        for term in self._terms():
+            sweep(
+                line.starts, line.levels, once, term.followers, term.leader_reach,
+                backward=term.followers_later, sign=term.sign, totals=totals,
+            )  # fmt: skip
+        copies, leads = as_integers(mass), as_integers(self.rule.leads)
+        scratch = np.zeros(line.levels.max(), object)
+        tied_outcome, tied_both = interpreted(count_tied_events)(
+            line.block_start, line.rank, copies, leads, scratch
+        )
+        tied_both += (leads * copies) @ (copies - 1) // 2
+        return (
+            *(copies @ as_integers(partners) for partners in totals[:3]),
+            tied_outcome,
+            tied_both,
+        )
+
+
+def _zero_totals(size: int) -> RowTotals:
+    return RowTotals(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size, np.int32))
+
+
+def _time_weights(rule: PairRule, mass: Array) -> tuple[Array, Array | None]:
+    """v(t) for each leading row and 0 for the others. Under competing risks, also 1 / G(t-)."""
+    line = rule.line
+    if rule.weighting == "harrell":
+        return rule.leads, None
+    mass = mass.astype(np.float64, copy=False)
+    leads = rule.leads & (mass > 0)
+    if rule.weighting == "uno":
+        curve = line.censoring_before(mass) if rule.censoring is None else rule.censoring
+        inverse = inverse_censoring(curve, leads, "Set `tau` below its last time.")
+        stretch = inverse_censoring(curve, curve > 0, "") if rule.competing else None
+        return np.square(inverse, out=inverse), stretch
+    at_risk = line.at_risk(mass)
+    weights = np.divide(leads, at_risk, out=np.zeros(mass.size), where=at_risk > 0)
+    if rule.weighting == "peto":
+        weights *= line.survival_before(mass, at_risk)
+        weights *= np.repeat(np.add.reduceat(mass, line.starts[:-1]), np.diff(line.starts))
+    return weights, None
+
+
+def _no_pairs(rule: PairRule, weightless: bool) -> UndefinedError:
+    if weightless:
+        cause = "their weights are too extreme to compute with. Check `sample_weight`"
+    elif not (rule.line.status == EVENT).any():
+        cause = "all rows are censored. At least one event is needed"
+    elif not rule.leads.any():
+        cause = "no event happens up to `tau`. Raise it"
+    else:
+        within = " in its stratum" if rule.line.levels.size > 1 else ""
+        cause = f"no row{within} is known to outlast an event. The outcomes must differ"
+    return UndefinedError(f"There are no comparable pairs: {cause}.")

@@ -1,0 +1,89 @@
+"""Checked rows with an ordered outcome."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from concordant.inputs.columns import Array, Column, Data, as_column
+from concordant.inputs.errors import InputError, quoted
+from concordant.inputs.labels import EVENT, event_status
+from concordant.inputs.rows import Rows, usable_rows
+from concordant.inputs.scales import on_one_scale
+
+
+@dataclass(slots=True)
+class Followup:
+    """Times and what happened at them. All times here are keys on one scale."""
+
+    time: Array
+    status: Array
+    entry: Array | None = None
+    horizons: Array | None = None
+    """`tau`, or the times of a dynamic AUC."""
+    training: "Followup | None" = None
+    """Other rows, from which the censoring curve comes."""
+
+
+def event_column(event: Data | None) -> Column | None:
+    """None means that every row is an event."""
+    if event is False or event is np.False_:
+        raise InputError("`event` is False, so all rows are censored and no pair is comparable.")
+    return (
+        None if event is None or event is True or event is np.True_ else as_column("event", event)
+    )
+
+
+def follow_up(
+    rows: Rows,
+    time: Column,
+    event: Column | None,
+    *,
+    cause: Any = None,
+    entry: Column | None = None,
+    horizons: Column | None = None,
+    censoring: Any = None,
+) -> Followup:
+    if cause is not None and event is None:
+        raise InputError("`cause` needs `event` to hold each row's code.")
+    time = time.take(rows.kept)
+    try:
+        status = _status(None if event is None else event.take(rows.kept), time, cause)
+    except InputError as error:
+        raise rows.located(error) from None
+    other_time, other_status = (
+        (None, None) if censoring is None else _training_rows(censoring, cause)
+    )
+    entry = None if entry is None else entry.take(rows.kept)
+    given = [column for column in (time, entry, horizons, other_time) if column is not None]
+    keys = dict(zip((column.name for column in given), on_one_scale(*given), strict=True))
+    followup = Followup(
+        keys[time.name], status, keys.get("entry"), horizons and keys[horizons.name]
+    )
+    if other_time is not None and other_status is not None:
+        followup.training = Followup(keys[other_time.name], other_status)
+    if entry is not None and (late := keys["entry"] >= followup.time).any():
+        row = int(np.argmax(late))
+        raise rows.located(
+            InputError(
+                f"`entry` must come before `{time.name}`, but at position {row} it is "
+                f"{quoted(entry.labels(entry.values)[row])} and the exit is "
+                f"{quoted(time.labels(time.values)[row])}. Correct or remove such rows.",
+                row,
+            )
+        )
+    return followup
+
+
+def _status(event: Column | None, time: Column, cause: Any, must_occur: bool = True) -> Array:
+    if event is None:
+        return np.full(time.values.size, EVENT, np.int8)
+    return event_status(event, cause, must_occur=must_occur)
+
+
+def _training_rows(censoring: Any, cause: Any) -> tuple[Column, Array]:
+    if not isinstance(censoring, tuple | list) or len(censoring) != 2:
+        raise InputError("`censoring` must be a pair (time, event) of other rows.")
+    time, event = as_column("censoring[0]", censoring[0]), as_column("censoring[1]", censoring[1])
+    usable_rows([time, event], nan_policy=None)
+    return time, _status(event, time, cause, must_occur=False)

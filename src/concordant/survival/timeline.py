@@ -1,0 +1,155 @@
+"""Rows in time order within strata, with their risk sets and Kaplan-Meier curves."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from concordant.inputs.columns import Array
+from concordant.inputs.errors import UndefinedError
+from concordant.inputs.labels import CENSORED, EVENT
+from concordant.pairs import timeline as passes
+from concordant.pairs.groups import Groups
+from concordant.pairs.ordering import NO_FLAGS, Order, order_rows, rank_rows
+from concordant.pairs.threads import cores, map_threads
+from concordant.survival.sample import Followup
+
+
+class Entries(NamedTuple):
+    """The rows again, in order of entry within strata."""
+
+    place: Array
+    """Each one's position in time order."""
+    late_from: Array
+    """For each row in time order, the first that enters at or after its time."""
+    missed_to: Array
+    """For each one, the first position in time order that lies after its entry."""
+
+
+@dataclass(slots=True)
+class Timeline:
+    """A block is one time's events, or the other rows that end then, which follow them."""
+
+    rows: Array
+    new_time: Array
+    starts: Array
+    status: Array
+    rank: Array
+    levels: Array
+    block_start: Array
+    block_stop: Array
+    entries: Entries | None = None
+
+    def in_row_order(self, values: Array) -> Array:
+        placed = np.empty_like(values)
+        passes.scatter(values, self.rows, placed)
+        return placed
+
+    def at_risk(self, weight: Array) -> Array:
+        """The weight at risk at each row's time. It is meant for the first block of that time."""
+        at_risk = passes.weight_from(self.starts, weight, self.block_start)
+        if self.entries is not None:
+            at_risk -= passes.weight_from(
+                self.starts, weight[self.entries.place], self.entries.late_from
+            )
+        return at_risk
+
+    def censoring_before(self, weight: Array) -> Array:
+        """G(t-) at each row's time. There must be no delayed entry."""
+        return passes.product_limit(
+            self.starts, self.new_time, self.status, weight, self.at_risk(weight), True
+        )
+
+    def survival_before(self, weight: Array, at_risk: Array) -> Array:
+        return passes.product_limit(self.starts, self.new_time, self.status, weight, at_risk, False)
+
+
+def build_timeline(
+    followup: Followup, keys: Array | None, strata: Groups | None = None
+) -> Timeline:
+    """Sort the times and rank the score `keys` side by side. Without keys, all ranks are 0."""
+    size = followup.time.size
+    counts = [size] if strata is None else np.bincount(strata.code)
+    starts = np.concatenate(([0], np.cumsum(counts)))
+    threads = max(1, cores() // 2) if keys is not None and size > 2**15 else None
+
+    def ordered(values: Array, later: Array = NO_FLAGS) -> Order:
+        order = order_rows(values, later, threads)
+        return (
+            order
+            if strata is None
+            else Order(*passes.split_by_stratum(*order, strata.code, starts))
+        )
+
+    def ranked() -> tuple[Array, Array]:
+        if keys is None:
+            return np.zeros(size, np.int32), np.ones(len(counts), np.int64)
+        if strata is None:
+            ranks = rank_rows(keys, threads)
+            return ranks.rank, np.array([ranks.levels])
+        rank, levels = np.empty(size, np.int32), np.empty(len(counts), np.int64)
+        passes.rank_in_strata(*ordered(keys), starts, rank, levels)
+        return rank, levels
+
+    jobs = [ranked, lambda: ordered(followup.time, followup.status != EVENT)]
+    (rank, levels), (rows, new_time) = map_threads(lambda job: job(), jobs, 2 * size)
+    line = Timeline(
+        rows, new_time, starts, np.empty(size, np.int8), np.empty(size, np.int32), levels,
+        np.empty(size, np.int32), np.empty(size, np.int32),
+    )  # fmt: skip
+    passes.arrange(
+        rows,
+        new_time,
+        followup.status,
+        rank,
+        line.status,
+        line.rank,
+        line.block_start,
+        line.block_stop,
+    )
+    if followup.entry is not None:
+        threads = None
+        entering = ordered(followup.entry).rows
+        rank[rows] = np.arange(size, dtype=np.int32)  # reused as each row's place in time order
+        line.entries = Entries(
+            rank.take(entering), np.empty(size, np.int32), np.empty(size, np.int32)
+        )
+        passes.meet_entries(
+            starts, followup.time.take(rows), followup.entry.take(entering), *line.entries[1:]
+        )
+    return line
+
+
+class CensoringCurve:
+    """The chance of staying uncensored, from one unstratified set of rows. It ends flat."""
+
+    def __init__(self, time: Array, line: Timeline, weight: Array) -> None:
+        before = line.censoring_before(weight)
+        final = slice(line.block_start[-1], None)
+        censored = weight[final] @ (line.status[final] == CENSORED)
+        self._times = time
+        self._values = np.append(before, 0.0 if censored else before[-1])
+        self.before_rows = self._values[:-1]
+
+    @classmethod
+    def of(cls, followup: Followup) -> "CensoringCurve":
+        line = build_timeline(followup, None)
+        return cls(followup.time.take(line.rows), line, np.ones(line.rows.size))
+
+    def before(self, times: Array) -> Array:
+        return self._values.take(self._times.searchsorted(times, "left"))
+
+    def at(self, times: Array) -> Array:
+        return self._values.take(self._times.searchsorted(times, "right"))
+
+
+def inverse_censoring(curve: Array, needed: Array, remedy: str) -> Array:
+    """1 / G where a weight is needed, and 0 elsewhere."""
+    if curve.min(initial=1) > 0:
+        inverse: Array = needed / curve
+        return inverse
+    if (needed & (curve == 0)).any():
+        raise UndefinedError(
+            f"The `censoring` curve has fallen to 0 where a row needs its weight. {remedy}"
+        )
+    return np.divide(needed, curve, out=np.zeros(curve.size), where=needed)
