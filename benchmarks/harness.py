@@ -48,7 +48,7 @@ def run_process(*command, env=None):
 
 def seconds(value):
     for unit, size in ("s", 1), ("ms", 1e-3):
-        if value >= size:
+        if value >= 0.9995 * size:
             return f"{value / size:.3g} {unit}"
     return f"{value * 1e6:.3g} µs"
 

@@ -92,8 +92,9 @@ def grouped(groups, dominant=0.0):
 
 def c_index(rows, days=False):
     time, event, risk = survival_data(rows, days)
+    lasting = -risk
     return lambda: cd.c_index(time, event, risk=risk), {
-        "fast-cindex": lambda: fast_cindex.cindex(time, risk, event)
+        "fast-cindex": lambda: fast_cindex.cindex(time, lasting, event)
     }
 
 

@@ -12,6 +12,7 @@ from concordant.inputs.columns import Column, Data, as_columns
 from concordant.inputs.errors import InputError
 from concordant.inputs.labels import mark_cases
 from concordant.inputs.options import Direction, NanPolicy
+from concordant.inputs.plain import are_bare
 from concordant.inputs.rows import optional_column
 from concordant.pairs.threads import map_threads
 
@@ -111,7 +112,7 @@ def auc(
 
     def one(position: int) -> float:
         labels, score = outcomes[position], scores[position]
-        if plain and _nothing_to_check(labels, score):
+        if plain and are_bare(labels, score):
             area = plain_auc(labels.values, score.values)
             if area is not None:
                 return area
@@ -127,10 +128,3 @@ def auc(
         return one(0)
     rows = scores[0].values.size
     return np.array(map_threads(one, range(len(scores)), rows * len(scores) if rows > 2000 else 0))
-
-
-def _nothing_to_check(labels: Column, scores: Column) -> bool:
-    bare = labels.null is scores.null is labels.categories is scores.categories is None
-    return bare and (
-        labels.index is None or scores.index is None or labels.index.equals(scores.index)
-    )

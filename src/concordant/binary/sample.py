@@ -9,22 +9,19 @@ from concordant.inputs.columns import Array, Column, Data
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.labels import mark_cases
 from concordant.inputs.options import Direction, check_choice
+from concordant.inputs.plain import are_plain
 from concordant.inputs.rows import Rows, usable_rows
-from concordant.inputs.scales import KEY_DTYPES, Scale, as_keys
+from concordant.inputs.scales import Scale, as_keys
 from concordant.pairs.classes import count_class_pairs, split_classes
 from concordant.pairs.counts import share_won
 from concordant.pairs.hashing import MANY_ROWS, tally_few_scores
-from concordant.pairs.ordering import rank_rows
 from concordant.pairs.tally import (
     Tally,
-    add_by_level,
-    count_binary_pairs,
+    count_weighted_pairs,
     tally_classes,
     tally_rows,
 )
 
-_PLAIN_LABELS = frozenset(map(np.dtype, "? i1 u1 i4 i8 f4 f8".split()))
-_PLAIN_KEYS = frozenset(KEY_DTYPES)
 _NEGLIGIBLE_WEIGHT = 1e-100
 
 
@@ -86,12 +83,7 @@ def plain_auc(labels: Array, keys: Array) -> float | None:
 
     None means that something is unusual, and the full checks must say what.
     """
-    if (
-        keys.ndim != 1
-        or labels.shape != keys.shape
-        or keys.dtype not in _PLAIN_KEYS
-        or labels.dtype not in _PLAIN_LABELS
-    ):
+    if not are_plain(labels, keys):
         return None
     if keys.size >= MANY_ROWS and (tally := tally_few_scores(labels, keys)):
         return tally.summary().auc if all(tally.rows) else None
@@ -107,7 +99,7 @@ def checked_auc(is_case: Array, keys: Array, mass: Array | None) -> float:
         area = plain_auc(is_case, keys)
         assert area is not None
         return area
-    return share_won(*count_binary_pairs(add_by_level(rank_rows(keys), is_case, mass))[:3])
+    return share_won(*count_weighted_pairs(keys, is_case, mass))
 
 
 def checked_tally(is_case: Array, keys: Array, weight: Array | None, counts: Array | None) -> Tally:

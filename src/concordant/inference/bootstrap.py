@@ -14,7 +14,7 @@ from concordant.inputs.errors import UndefinedError
 from concordant.inputs.options import Seed, generator, number_between, whole_number
 from concordant.pairs.threads import map_threads
 
-_BATCH_DRAWS = 2**17
+_BATCH_DRAWS = 2**19
 _BATCH_RESAMPLES = 250
 _MOST_REDRAWS = 100
 

@@ -10,6 +10,9 @@ from concordant.pairs.threads import even_slices, map_threads, threads_for
 _LANES = 4
 """Merges run side by side, since each step of one must wait for the step before."""
 
+_LOPSIDED = 32
+"""A class this many times larger than the other is searched, not merged."""
+
 _FEW_PAIRS = 2**13
 """Up to here, comparing every pair is quicker than sorting."""
 
@@ -43,8 +46,13 @@ def count_class_pairs(cases: Array, controls: Array) -> tuple[int, int, int]:
         won, lost = _compare_all(cases, controls)
     else:
         sort_in_place(cases, controls)
-        won, any_tie = _count_above(cases, controls)
-        lost = _count_above(controls, cases)[0] if any_tie else pairs - won
+        if cases.size * _LOPSIDED < controls.size:
+            won, lost = _search_count(cases, controls)
+        elif controls.size * _LOPSIDED < cases.size:
+            lost, won = _search_count(controls, cases)
+        else:
+            won, any_tie = _count_above(cases, controls)
+            lost = _count_above(controls, cases)[0] if any_tie else pairs - won
     return won, lost, pairs - won - lost
 
 
@@ -89,9 +97,9 @@ def _split(labels: Array, keys: Array, split: Array, front: int, back: int) -> i
         label, key = labels[row], keys[row]
         is_case = label != 0
         invalid |= (is_case & (label != 1)) | (key != key)
-        split[unsigned(back + (front - back) * is_case)] = key
+        split[unsigned(back ^ ((front ^ back) & -np.int64(is_case)))] = key
         front += is_case
-        back -= 1 - is_case
+        back += is_case - 1
     return -1 if invalid else front
 
 
@@ -115,6 +123,24 @@ def _first_not_below(keys: Array, key: float) -> int:
         middle = (start + stop) >> 1
         start, stop = (middle + 1, stop) if keys[middle] < key else (start, middle)
     return start
+
+
+@kernel
+def _search_count(few: Array, many: Array) -> tuple[int, int]:
+    """The pairs in which `few` is above `many`, and below."""
+    above = not_below = lower = upper = 0
+    for key in few:
+        while lower + _LOPSIDED < many.size and many[unsigned(lower + _LOPSIDED)] < key:
+            lower += _LOPSIDED
+        upper = max(upper, lower)
+        while upper + _LOPSIDED < many.size and many[unsigned(upper + _LOPSIDED)] <= key:
+            upper += _LOPSIDED
+        above, not_below = above + lower, not_below + upper
+        for step in range(min(_LOPSIDED, many.size - lower)):
+            above += many[unsigned(lower + step)] < key
+        for step in range(min(_LOPSIDED, many.size - upper)):
+            not_below += many[unsigned(upper + step)] <= key
+    return above, few.size * many.size - not_below
 
 
 @kernel

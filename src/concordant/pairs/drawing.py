@@ -10,17 +10,22 @@ def draw_counts(rng: np.random.Generator, pools: list[Array], units: int, resamp
     """How often each unit is drawn, when each pool is drawn from as often as it has members."""
     counts = np.zeros((resamples, units))
     for members in pools:
-        _count_draws(rng.bit_generator.random_raw((resamples, members.size)), members, counts)
+        # One 64-bit word gives several picks, and 20 bits are left over to keep them uniform.
+        picks = max(1, 44 // members.size.bit_length())
+        words = rng.bit_generator.random_raw((resamples, -(-members.size // picks)))
+        _count_draws(words, members, counts)
     return counts
 
 
 @kernel
-def _count_draws(random_bits: Array, members: Array, counts: Array) -> None:
+def _count_draws(words: Array, members: Array, counts: Array) -> None:
     size, half = unsigned(members.size), unsigned(32)
     for resample in range(len(counts)):
-        for draw in range(members.size):
-            # The high word of bits * size is uniform to within size / 2**64.
-            bits = random_bits[resample, draw]
-            low = (bits & unsigned(2**32 - 1)) * size
-            pick = ((bits >> half) * size + (low >> half)) >> half
-            counts[resample, unsigned(members[pick])] += 1.0
+        bits, drawn = words[resample], counts[resample]
+        for done in range(0, members.size, bits.size):
+            for word in range(min(bits.size, members.size - done)):
+                # Of the 128-bit product, the high word is the pick and the low word what is left.
+                low = (bits[word] & unsigned(2**32 - 1)) * size
+                pick = ((bits[word] >> half) * size + (low >> half)) >> half
+                bits[word] *= size
+                drawn[unsigned(members[pick])] += 1.0

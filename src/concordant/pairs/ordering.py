@@ -4,7 +4,9 @@
 whose high bits are the value and whose low bits are the row number.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from concordant import limits
 from concordant.inputs.columns import Array
 from concordant.inputs.options import check_limit
 from concordant.pairs.compiling import kernel, unsigned
-from concordant.pairs.threads import map_threads, threads_for
+from concordant.pairs.threads import ROWS_PER_THREAD, even_slices, map_threads, threads_for
 
 _LONG_RUN = 48
 """Longer runs are left to NumPy, since sorting by insertion is quadratic."""
@@ -46,7 +48,7 @@ class Ranks(NamedTuple):
 
 def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
     """Sort each array, sharing the work evenly among the cores however the sizes differ."""
-    total = sum(array.size for array in arrays)
+    total = sum(map(len, arrays))
     threads = threads or threads_for(total)
     if threads == 1:
         for array in arrays:
@@ -67,7 +69,7 @@ def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
 
 def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = None) -> Order:
     """The stable order of keys without NaN. Among equal ones, rows flagged `later` go last."""
-    size = values.size
+    size = len(values)
     if size > limits.RANKED_ROWS:
         check_limit("rows", size, limits.RANKED_ROWS, "Use `evaluate` on a file or a query.")
     dtype, floor = _BITS[values.dtype]
@@ -75,7 +77,7 @@ def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = Non
     row_bits = size.bit_length()
     packed = np.empty(size, np.int64)
     lowest, cut = _pack(bits, floor, later, row_bits, packed)
-    sort_in_place(packed, threads=threads)
+    packed.sort() if size < ROWS_PER_THREAD else sort_in_place(packed, threads=threads)
     rows, first = np.empty(size, np.int32), np.empty(size, np.bool_)
     if _unpack(packed, row_bits, rows, first) and cut:
         long_runs = np.empty((size // _LONG_RUN + 1, 2), np.int64)
@@ -89,6 +91,22 @@ def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = Non
 def rank_rows(values: Array, threads: int | None = None) -> Ranks:
     rank = np.empty(values.size, np.int32)
     return Ranks(rank, _number_levels(*order_rows(values, threads=threads), rank))
+
+
+def in_key_order(keys: Array, *columns: Any) -> tuple[Ranks, list[Any]]:
+    """The columns (or None) sorted by key, and their ranks. Reading those stays in cache."""
+    rows, first = order_rows(keys)
+    rank = np.empty(keys.size, np.int32)
+    ordered = [None if column is None else np.empty_like(column) for column in columns]
+    parts = even_slices(keys.size, threads_for(keys.size))
+    jobs: list[Callable[[], Any]] = [partial(_number_levels, rows[:0], first, rank)]
+    jobs += [
+        partial(gather, column, rows[part], target[part])
+        for column, target in zip(columns, ordered, strict=True)
+        if target is not None
+        for part in parts
+    ]
+    return Ranks(rank, map_threads(lambda job: job(), jobs, keys.size)[0]), ordered
 
 
 def order_by_group(group: Array, groups: int, rows: Array | None = None) -> tuple[Array, Array]:
@@ -175,11 +193,18 @@ def _repair(
 
 @kernel
 def _number_levels(rows: Array, first: Array, rank: Array) -> int:
+    """Ranks go to `rows`, or stay in order if that is empty."""
     level = -1
-    for place in range(rows.size):
+    for place in range(first.size):
         level += first[place]
-        rank[unsigned(rows[place])] = level
+        rank[unsigned(rows[place] if rows.size else place)] = level
     return level + 1
+
+
+@kernel
+def gather(values: Array, rows: Array, gathered: Array) -> None:
+    for place in range(rows.size):
+        gathered[place] = values[unsigned(rows[place])]
 
 
 @kernel

@@ -4,15 +4,12 @@ Rows are walked in outcome order while a tree holds, by score rank, the weight o
 Time weights, strata, entry and competing risks only change what is fed to this sweep.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from concordant.inputs.columns import Array
-from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.compiling import add_to_node, kernel, prefetch, unsigned
 
 _FAN_BITS = 3
 _FAN = 1 << _FAN_BITS
@@ -60,43 +57,6 @@ def sweep(
     )
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_to_node(_: Any, tree: Any, node: Any, steps: Any, row: Any, weight: Any) -> Any:
-    """tree[node : node + _FAN] += weight * steps[row : row + _FAN], which Numba leaves scalar."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), _FAN)
-        target, step = (
-            builder.bitcast(_address(context, builder, signature, args, at), vector.as_pointer())
-            for at in (0, 2)
-        )
-        one = builder.insert_element(vector(ir.Undefined), args[4], ir.IntType(32)(0))
-        weights = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), _FAN)(None))
-        added = builder.fmul(weights, builder.load(step, align=8))
-        builder.store(builder.fadd(builder.load(target, align=8), added), target, align=8)
-
-    return types.void(tree, types.int64, steps, types.int64, types.float64), build
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: Any, tree: Any, node: Any) -> Any:
-    """Start loading tree[node], since a large tree's leaves are far from the processor."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
-        address = builder.bitcast(_address(context, builder, signature, args, 0), byte)
-        function = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
-        builder.call(function, [address, number(1), number(3), number(1)])
-
-    return types.void(tree, types.int64), build
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any, at: int) -> Any:
-    array = context.make_array(signature.args[at])(context, builder, args[at])
-    return builder.gep(array.data, [args[at + 1]])
-
-
 @kernel
 def _sweep(
     tree: Array, steps: Array, starts: Array, levels: Array,
@@ -128,20 +88,20 @@ def _sweep(
                 total += weight
                 held += weight > 0
                 highest = max(highest, (rank + 1) * (weight > 0) - 1)
-                _add_to_node(tree, rank & -_FAN, steps, (rank & _FAN - 1) * _FAN, weight)
+                add_to_node(tree, rank & -_FAN, steps, (rank & _FAN - 1) * _FAN, weight)
                 for tier in range(1, depth):
                     rank >>= _FAN_BITS
                     row = ((rank & _FAN - 1) + 1) * _FAN
-                    _add_to_node(tree, tiers[tier] + (rank & -_FAN), steps, row, weight)
+                    add_to_node(tree, tiers[tier] + (rank & -_FAN), steps, row, weight)
                 asked += stride
                 if depth > 5 and start <= asked + stride * _LOOKAHEAD < stop:
                     coming = asked_rank[unsigned(asked + stride * _LOOKAHEAD)]
-                    _prefetch(tree, coming)
-                    _prefetch(tree, tiers[1] + (coming >> _FAN_BITS))
+                    prefetch(tree, coming)
+                    prefetch(tree, tiers[1] + (coming >> _FAN_BITS))
             if depth > 5 and start <= asking + stride * _LOOKAHEAD < stop:
                 coming = asking_rank[unsigned(asking + stride * _LOOKAHEAD)]
-                _prefetch(tree, coming)
-                _prefetch(tree, tiers[1] + (coming >> _FAN_BITS))
+                prefetch(tree, coming)
+                prefetch(tree, tiers[1] + (coming >> _FAN_BITS))
             rank, weight = np.int64(asking_rank[unsigned(asking)]), asking_weight[unsigned(asking)]
             inside = rank & _FAN - 1 > 0
             above = tree[unsigned(rank - inside)] * inside

@@ -8,12 +8,11 @@ import numpy as np
 from concordant.inputs.columns import EXACT_FLOATS, Array
 from concordant.pairs.compiling import interpreted, kernel, unsigned
 from concordant.pairs.counts import as_integers
-from concordant.pairs.ordering import Ranks, rank_rows, sort_in_place
+from concordant.pairs.ordering import Ranks, in_key_order, sort_in_place
 from concordant.pairs.summary import ClassSummary, Summary, combine
 from concordant.pairs.threads import map_threads, threads_for
 
 CONTROL, CASE = 0, 1
-NO_WEIGHTS = np.empty(0)
 
 _RANGE_LEVELS = 2**15
 """Levels summarised at a time. It is fixed, so that rounding cannot depend on the threads."""
@@ -101,7 +100,7 @@ def tally_classes(cases: Array, controls: Array) -> Tally:
 def add_by_level(ranks: Ranks, is_case: Array, amounts: Array | None) -> Array:
     """Rows' amounts (1 by default), summed by level and class."""
     weight = np.zeros((ranks.levels, 2))
-    _add_by_level(ranks.rank, is_case, NO_WEIGHTS if amounts is None else amounts, weight)
+    _add_by_level(ranks.rank, is_case, np.ones(is_case.size) if amounts is None else amounts, weight)
     return weight
 
 
@@ -119,8 +118,13 @@ def tally_ranked(
 
 
 def tally_rows(keys: Array, is_case: Array, weight: Array | None, counts: Array | None) -> Tally:
-    ranks = rank_rows(keys)
+    ranks, (keys, is_case, weight, counts) = in_key_order(keys, keys, is_case, weight, counts)
     return tally_ranked(ranks, ranks.distinct(keys), is_case, weight, counts)
+
+
+def count_weighted_pairs(keys: Array, is_case: Array, mass: Array) -> tuple[float, ...]:
+    ranks, (is_case, mass) = in_key_order(keys, is_case, mass)
+    return count_binary_pairs(add_by_level(ranks, is_case, mass))[:3]
 
 
 def unit_influence(weight: Array, ranks: Ranks, is_case: Array) -> tuple[float, Array]:
@@ -136,7 +140,7 @@ def resampled_aucs(ranks: Ranks, is_case: Array, weight: Array | None, counts: A
     """The AUC under each row of `counts`, which must leave weight in both classes."""
     aucs, scratch = np.empty(len(counts)), np.empty((ranks.levels, 2))
     _count_resamples(
-        ranks.rank, is_case, NO_WEIGHTS if weight is None else weight, counts, scratch, aucs
+        ranks.rank, is_case, counts if weight is None else counts * weight, scratch, aucs
     )
     return aucs
 
@@ -278,7 +282,7 @@ def _measure_places(weight: Array, squares: Array) -> tuple[float, ...]:
 @kernel
 def _add_by_level(rank: Array, is_case: Array, amounts: Array, weight: Array) -> None:
     for row in range(rank.size):
-        weight[unsigned(rank[row]), unsigned(is_case[row])] += amounts[row] if amounts.size else 1.0
+        weight[unsigned(rank[row]), unsigned(is_case[row])] += amounts[row]
 
 
 @kernel
@@ -306,14 +310,12 @@ def _level_influence(weight: Array, influence: Array) -> float:
 
 @kernel
 def _count_resamples(
-    rank: Array, is_case: Array, weight: Array, counts: Array, scratch: Array, aucs: Array
+    rank: Array, is_case: Array, counts: Array, scratch: Array, aucs: Array
 ) -> None:
     for resample in range(aucs.size):
         for level in range(len(scratch)):
             scratch[level, CONTROL] = scratch[level, CASE] = 0.0
-        for row in range(rank.size):
-            amount = counts[resample, row] * (weight[row] if weight.size else 1.0)
-            scratch[unsigned(rank[row]), unsigned(is_case[row])] += amount
+        _add_by_level(rank, is_case, counts[resample], scratch)
         concordant, discordant, tied, _, _ = count_binary_pairs(scratch)
         aucs[resample] = (concordant + tied / 2) / (concordant + discordant + tied)
 

@@ -14,10 +14,12 @@ from concordant.inputs.columns import Array, Column, Data, as_column
 from concordant.inputs.errors import InputError, quoted
 from concordant.inputs.labels import COMPETING, EVENT
 from concordant.inputs.options import NanPolicy, check_choice
+from concordant.inputs.plain import are_bare, are_plain
 from concordant.inputs.rows import Rows, optional_column, usable_rows
 from concordant.inputs.scales import as_keys, one_value
 from concordant.pairs.counts import PairCounts, share_won
 from concordant.pairs.groups import group_codes
+from concordant.pairs.harrell import count_plain_pairs
 from concordant.survival.counting import WEIGHTINGS, PairRule, WeightedPairs
 from concordant.survival.sample import Followup, event_column, follow_up
 from concordant.survival.timeline import CensoringCurve, build_timeline
@@ -72,6 +74,13 @@ def c_index(
     >>> c_index([2, 4, 6, 8], [1, 1, 0, 1], risk=[9, 3, 5, 1])  # 4 of 5 pairs
     0.8
     """
+    if (
+        tau is entry is strata is cause is censoring is sample_weight is counts is None
+        and weighting == "harrell"
+        and nan_policy in ("raise", "omit")
+        and (share := _plain_c_index(outcome, event, risk, predicted)) is not None
+    ):
+        return share
     rule, rows, _ = _prepare(
         outcome, event, risk, predicted, weighting, tau, entry, strata, cause, censoring,
         sample_weight, counts, nan_policy,
@@ -207,6 +216,26 @@ class Concordance(PairEstimate):
             ("Rows", f"{self.n:,} used ({self.events:,} events), {self.dropped:,} dropped"),
             ("Options", "; ".join([*self._options, *self.design.facts()])),
         ]
+
+
+def _plain_c_index(outcome: Data, event: Data, risk: Data, predicted: Data) -> float | None:
+    """Harrell's C, checked as it is read. None means that the full checks must have a look."""
+    score = predicted if risk is None else risk
+    if (risk is None) == (predicted is None) or event is predicted is None:
+        return None
+    if not type(outcome) is type(event) is type(score) is np.ndarray:
+        time, events = as_column("outcome", outcome), event_column(event)
+        events = events or Column("event", np.ones(time.values.size, np.bool_))
+        scores = as_column("predicted" if risk is None else "risk", score)
+        if not are_bare(time, events, scores):
+            return None
+        outcome, event, score = time.values, events.values, scores.values
+    if not (are_plain(event, outcome) and are_plain(event, score)):
+        return None
+    won, lost, tied = count_plain_pairs(outcome, event, score)
+    if not won + lost + tied:
+        return None
+    return share_won(lost, won, tied) if risk is None else share_won(won, lost, tied)
 
 
 def _weigh(rule: PairRule, rows: Rows) -> WeightedPairs:
