@@ -2,12 +2,17 @@
 
 from typing import Any
 
+import numpy as np
+
+from concordant.binary.curve import Curve
 from concordant.inference.design import Design, too_few
 from concordant.inference.estimate import PairEstimate
 from concordant.inference.intervals import IntervalMethod
 from concordant.inference.stored import lazy
+from concordant.inputs.columns import Array
 from concordant.pairs.counts import PairCounts
 from concordant.pairs.summary import Summary
+from concordant.pairs.tally import Tally
 
 
 class Area(PairEstimate):
@@ -73,3 +78,12 @@ class Area(PairEstimate):
         options = [*self._options, *(self._design.facts() if self._design else ())]
         facts = [("Rows", f"{self.n:,} used ({classes}), {self.dropped:,} dropped")]
         return facts + [("Options", "; ".join(options))] * bool(options)
+
+
+class SketchedArea(Area):
+    """An exact AUC with a coarse curve, which is fit to draw but not to read cut-offs from."""
+
+    def __init__(self, summary: Summary, dropped: int, outline: Array) -> None:
+        super().__init__(summary, dropped)
+        rows = summary.controls.rows, summary.cases.rows
+        self.curve = Curve(Tally(np.arange(len(outline)), outline, rows))

@@ -8,7 +8,8 @@ from concordant.inference.design import dot
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, quoted
 from concordant.inputs.options import check_choice, number_between, positive_number
-from concordant.pairs.tally import CASE, CONTROL, Tally, accumulate_from_top
+from concordant.pairs.levels import CASE, CONTROL
+from concordant.pairs.tally import Tally, accumulate_from_top
 
 
 class Curve:
@@ -90,6 +91,18 @@ class Curve:
             return area
         # McClish: the chance line's area becomes 1/2 and the whole strip's 1.
         return 1 - (1 - area / (high - low)) / (low + high)
+
+    def outline(self, cells: int) -> Array:
+        """Points whose path stays within 1 / `cells` of the curve, long steps exactly."""
+        if self.tp.size <= 2 * cells:
+            return np.arange(self.tp.size)
+        grid = np.linspace(0, 1, cells + 1)
+        after = [
+            side.searchsorted(grid * side[-1], end)
+            for side in (self.fp, self.tp)
+            for end in ("left", "right")
+        ]
+        return np.unique(np.clip([*after, *(points - 1 for points in after)], 0, self.tp.size - 1))
 
     def sensitivity_at(self, fpr: Array) -> Array:
         """Along straight segments, and at the top of an upright one."""

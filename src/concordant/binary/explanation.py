@@ -93,7 +93,12 @@ def explain(
     >>> shown.area, shown.pair_share == shown.u_share == shown.lattice_share == shown.area
     (Fraction(7, 8), True)
     """
-    result = roc(y_true, y_score, pos_label=pos_label, direction=direction, nan_policy=nan_policy)
+    options: dict[str, Any] = {"direction": direction, "nan_policy": nan_policy}
+    return explain_curve(roc(y_true, y_score, pos_label=pos_label, **options))
+
+
+def explain_curve(result: Roc) -> Explanation:
+    """Of a curve that holds unweighted rows."""
     keys, is_case = result._keys, result.design.outcome[0]
     cases, controls = keys.compress(is_case), keys.compress(~is_case)
     pairs = cases.size * controls.size

@@ -16,8 +16,9 @@ from concordant.inputs.options import Alternative, NanPolicy, check_alternative,
 from concordant.inputs.rows import usable_rows
 from concordant.inputs.scales import on_one_scale
 from concordant.pairs.counts import share_won
+from concordant.pairs.levels import CASE, CONTROL
 from concordant.pairs.permutation import exact_cost, lower_tail
-from concordant.pairs.tally import CASE, CONTROL, Tally, tally_classes
+from concordant.pairs.tally import Tally, tally_classes
 
 MannWhitneyMethod: TypeAlias = Literal["auto", "exact", "asymptotic"]
 

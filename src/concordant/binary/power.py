@@ -39,7 +39,7 @@ def auc_power(auc: float, cases: float, controls: float, *, alpha: float = 0.05)
     Examples
     --------
     >>> round(auc_power(0.8, 13, 13), 2)
-    0.82
+    0.81
     """
     cases = number_between("cases", cases, 1, 1e18, closed=True)
     ratio = number_between("controls", controls, 1, 1e18, closed=True) / cases

@@ -51,7 +51,7 @@ def roc(
     Examples
     --------
     >>> roc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
-    AUC 0.889 (95% CI 0.371 to 0.991)
+    AUC 0.889 (95% CI 0.422 to 0.989)
       Method:  score interval; DeLong standard error 0.157
       Rows:    6 used (3 cases, 3 controls), 0 dropped
       Options: higher scores point to cases
@@ -176,7 +176,7 @@ class Roc(Area):
     @property
     def ks_threshold(self) -> Any:
         """The strictest threshold at which `ks` is reached."""
-        return self._threshold(self.curve.ks_point())
+        return self.threshold_at(self.curve.ks_point())
 
     def precision_recall(self) -> tuple[Array, Array]:
         """(precision, recall) at `thresholds[1:]`."""
@@ -305,7 +305,8 @@ class Roc(Area):
         samples = self.thresholds[keys.size - np.sort(tried[:, 0]).astype(np.int64)]
         return ThresholdBootstrap(point, samples, found / cases, cleared / controls)
 
-    def _threshold(self, point: int) -> Any:
+    def threshold_at(self, point: int) -> Any:
+        """`thresholds[point]`, in the scores' own type."""
         keys = self.tally.keys
         if not point:
             return -np.inf if self._scale.reversed else np.inf
@@ -319,7 +320,7 @@ class Roc(Area):
     def _point(self, point: int, threshold: Any = None) -> OperatingPoint:
         cells, weighted = self.curve.confusion(point), self.tally.squares is not None
         (tn, fn), (fp, tp) = (cells * self._unit if weighted else cells.astype(np.int64)).tolist()
-        threshold = self._threshold(point) if threshold is None else threshold
+        threshold = self.threshold_at(point) if threshold is None else threshold
         sizes = self._rate_sizes(point, cells)
         return OperatingPoint(threshold, tp, fp, tn, fn, self._scale.reversed, sizes, point)
 
@@ -337,14 +338,51 @@ class Roc(Area):
 
     # Figures
 
-    def pair_keys(self, case: int, control: int) -> tuple[Any, Any]:
-        """The keys of a case and a control, given their positions in the caller's data."""
-        rows, is_case = self.design.rows, self.design.outcome[0]
-        positions = rows.select(np.arange(rows.given))
-        found = [np.flatnonzero(positions == row) for row in (case, control)]
+    @property
+    def lower(self) -> bool:
+        """Whether low scores point to a case."""
+        return self._scale.reversed
+
+    def _lattice_rows(self) -> tuple[Array, Array, Array] | None:
+        """Each row's key, class and weight, if there are rows."""
+        mass = self.design.rows.mass()
+        return (
+            self._keys,
+            self.design.outcome[0],
+            np.ones(self._keys.size) if mass is None else mass,
+        )
+
+    def cell_edges(self, of_cases: bool) -> Array | None:
+        """Where one class's rows begin and end along its side of the lattice, from 0 to 1."""
+        if (rows := self._lattice_rows()) is None:
+            return None
+        keys, is_case, mass = rows
+        own = is_case == of_cases
+        edges: Array = np.append(
+            0, np.cumsum(mass[own][np.argsort(keys[own], kind="stable")[::-1]])
+        )
+        return edges / float(edges[-1])
+
+    def pair_cell(self, pair: tuple[int, int]) -> list[tuple[float, float, Any]]:
+        """For a case and a control, by position: each one's extent in the lattice, and score."""
+        if (rows := self._lattice_rows()) is None:
+            raise InputError("`highlight` needs a result of `roc`, which holds its rows.")
+        keys, is_case, mass = rows
+        positions = self.design.rows.select(np.arange(self.design.rows.given))
+        found = [np.flatnonzero(positions == row) for row in np.ravel(pair)]
         if [is_case[row].tolist() for row in found] != [[True], [False]]:
             raise InputError("`highlight` must be the positions of a case and then a control.")
-        return self._keys[found[0][0]], self._keys[found[1][0]]
+        cell = []
+        for (row,) in found:
+            own = mass * (is_case == is_case[row])
+            before = (
+                own[keys > keys[row]].sum() + own[row + 1 :][keys[row + 1 :] == keys[row]].sum()
+            )
+            point = self.tally.keys.size - int(self.tally.keys.searchsorted(keys[row]))
+            cell.append(
+                (before / own.sum(), (before + own[row]) / own.sum(), self.threshold_at(point))
+            )
+        return cell
 
     def plot(
         self,
@@ -402,3 +440,6 @@ class TalliedRoc(Roc):
 
     def _count(self) -> Tally:
         return self._tallied
+
+    def _lattice_rows(self) -> None:
+        return None

@@ -59,10 +59,19 @@ def as_column(name: str, data: Data) -> Column:
     return columns[0]
 
 
+def by_position(name: str, data: Data) -> Column:
+    """One variable, to be matched with others by position whatever its pandas index."""
+    column = as_column(name, data)
+    column.index = None
+    return column
+
+
 def as_columns(name: str, data: Data) -> tuple[list[Column], bool]:
     """The variables in `data`, and whether it is two-dimensional."""
     if isinstance(data, Column):
         return [replace(data, name=name)], False
+    if isinstance(data, list) and data and isinstance(data[0], Column):
+        return [replace(column, name=name) for column in data], True
     if hasattr(data, "detach"):
         data = _tensor_values(data)
     if isinstance(data, list | tuple | range):

@@ -46,6 +46,11 @@ def mark_cases(labels: Column, pos_label: Any) -> Array:
     return LabelReader(pos_label).read(labels)[0]
 
 
+def greater_label(labels: Column) -> Any:
+    """scikit-learn's rule for the positive class."""
+    return max(labels.labels(_two_classes(labels)).tolist(), default=None)
+
+
 def _check_positive(name: str, found: list[Any], pos_label: Any) -> None:
     if pos_label is None:
         if set(found) <= {0, 1} or set(found) <= {-1, 1}:

@@ -40,7 +40,11 @@ def _read(time: Array, event: Array, risk: Array, censored: Array) -> bool:
     invalid = False
     for row in range(time.size):
         censored[row] = event[row] == 0
-        invalid |= ((event[row] != 0) & (event[row] != 1)) | (time[row] != time[row]) | (risk[row] != risk[row])
+        invalid |= (
+            ((event[row] != 0) & (event[row] != 1))
+            | (time[row] != time[row])
+            | (risk[row] != risk[row])
+        )
     return not invalid
 
 

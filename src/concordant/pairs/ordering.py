@@ -89,8 +89,12 @@ def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = Non
 
 
 def rank_rows(values: Array, threads: int | None = None) -> Ranks:
-    rank = np.empty(values.size, np.int32)
-    return Ranks(rank, _number_levels(*order_rows(values, threads=threads), rank))
+    return ranks_from(order_rows(values, threads=threads))
+
+
+def ranks_from(order: Order) -> Ranks:
+    rank = np.empty(order.rows.size, np.int32)
+    return Ranks(rank, _number_levels(*order, rank))
 
 
 def in_key_order(keys: Array, *columns: Any) -> tuple[Ranks, list[Any]]:

@@ -5,7 +5,6 @@ Summaries of disjoint ranges combine exactly. That gives threads, files beyond m
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
 
@@ -41,8 +40,7 @@ class ClassSummary(NamedTuple):
         return self.weight * self.weight / self.squares
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(NamedTuple):
     """Unweighted totals are Python integers, so that they stay exact at any size."""
 
     cases: ClassSummary = ClassSummary()
@@ -63,6 +61,26 @@ class Summary:
             self.tied_both + above.tied_both,
         )
 
+    def beside(self, other: "Summary") -> "Summary":
+        """Joined with more rows, where all rows of both have one and the same score."""
+        cases, controls = self.cases.then(other.cases, 0), self.controls.then(other.controls, 0)
+        same_class = (
+            self.cases.weight * other.cases.weight + self.controls.weight * other.controls.weight
+        )
+        return Summary(
+            cases._replace(mean_place=controls.weight / 2, scatter=0.0),
+            controls._replace(mean_place=cases.weight / 2, scatter=0.0),
+            self.concordant,
+            self.discordant,
+            cases.weight * controls.weight,
+            self.tied_both + other.tied_both + same_class,
+        )
+
+    @property
+    def all_alike(self) -> bool:
+        """Whether all pairs are won, all lost or all tied, so that no row has influence."""
+        return [self.concordant, self.discordant, self.tied].count(0) >= 2
+
     @property
     def auc(self) -> float:
         return share_won(self.concordant, self.discordant, self.tied)
@@ -79,8 +97,8 @@ class Summary:
 
     def delong_se(self) -> float:
         """Needs two rows in each class."""
-        if [self.concordant, self.discordant, self.tied].count(0) == 2:
-            return 0.0  # every pair is alike, and rounding must not suggest otherwise
+        if self.all_alike:
+            return 0.0  # exactly, which rounding would spoil
         lost = share_won(self.discordant, self.concordant, self.tied)
         variance = 0.0
         for own, other, share in (

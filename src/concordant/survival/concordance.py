@@ -157,6 +157,15 @@ class Concordance(PairEstimate):
         is_event, counts = self.design.outcome[0] == EVENT, self.design.rows.counts
         return int(np.count_nonzero(is_event) if counts is None else counts[is_event].sum())
 
+    def censored_ties(self) -> int:
+        """How many pairs of table rows are an event and another kind of exit at the same time."""
+        line = self._rule.line
+        after_events = np.flatnonzero(
+            ~line.new_time & (line.block_start == np.arange(line.rows.size))
+        )
+        others = line.block_stop[after_events] - after_events
+        return int(others @ (after_events - line.block_start[after_events - 1]))
+
     def to_dict(self, level: float = 0.95, method: IntervalMethod = "score") -> dict[str, Any]:
         return super().to_dict(level, method) | {"events": self.events}
 

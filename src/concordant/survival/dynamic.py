@@ -141,8 +141,8 @@ class TimeRoc(Roc):
             "fixed. Use .ci(), which allows for them."
         )
 
-    def pair_keys(self, case: int, control: int) -> tuple[Any, Any]:
-        raise InputError("`highlight` is not available for a dynamic AUC.")
+    def _lattice_rows(self) -> None:
+        return None
 
 
 class DynamicAuc(Stored, Printed):
@@ -184,7 +184,7 @@ class DynamicAuc(Stored, Printed):
         """Draw the AUC over time with its pointwise 95% interval, and return the axes."""
         from concordant.report.estimates import plot_over_time
 
-        return plot_over_time([(label, self)], ax)
+        return plot_over_time([(label, self.times, self.by_time)], ax)
 
     def to_dict(self, level: float = 0.95, method: IntervalMethod = "score") -> dict[str, Any]:
         rows = [result.to_dict(level, method) for result in self.by_time]

@@ -1,0 +1,178 @@
+"""Linear passes over a tally: `weight[level, CONTROL]` and `weight[level, CASE]`, ascending."""
+
+from concordant.inputs.columns import Array
+from concordant.pairs.compiling import kernel, unsigned
+
+CONTROL, CASE = 0, 1
+
+
+@kernel
+def merge_levels(
+    left: Array, left_weight: Array | None, right: Array, right_weight: Array | None,
+    keys: Array, weight: Array,
+) -> int:  # fmt: skip
+    at_left = at_right = 0
+    level = -1
+    controls = cases = 0.0
+    previous = keys[0] if keys.size else 0
+    for step in range(left.size + right.size):
+        if at_left < left.size and at_right < right.size:
+            left_key, right_key = left[unsigned(at_left)], right[unsigned(at_right)]
+            from_right, key = right_key < left_key, min(left_key, right_key)
+        else:
+            from_right = at_right < right.size
+            key = right[unsigned(at_right)] if from_right else left[unsigned(at_left)]
+        more_controls, more_cases = 1.0 - from_right, 1.0 * from_right
+        if left_weight is not None and right_weight is not None:
+            # Both sides are read and one is multiplied by 0, which spares a mispredicted branch.
+            on_left, on_right = (
+                unsigned(min(at_left, left.size - 1)),
+                unsigned(min(at_right, right.size - 1)),
+            )
+            take_left, take_right = more_controls, more_cases
+            more_controls = more_cases = 0.0
+            if left.size:
+                more_controls += take_left * left_weight[on_left, CONTROL]
+                more_cases += take_left * left_weight[on_left, CASE]
+            if right.size:
+                more_controls += take_right * right_weight[on_right, CONTROL]
+                more_cases += take_right * right_weight[on_right, CASE]
+        same = (key == previous) & (step > 0)
+        level += 1 - same
+        controls, cases = controls * same + more_controls, cases * same + more_cases
+        keys[unsigned(level)] = previous = key
+        weight[unsigned(level), CONTROL], weight[unsigned(level), CASE] = controls, cases
+        at_left += 1 - from_right
+        at_right += from_right
+    return level + 1
+
+
+@kernel
+def count_binary_pairs(weight: Array) -> tuple[float, ...]:
+    """Concordant, discordant and tied pairs, then the weight of controls and of cases."""
+    concordant = discordant = tied = controls_below = cases_below = 0 * weight[0, 0]
+    for level in range(len(weight)):
+        controls, cases = weight[level, CONTROL], weight[level, CASE]
+        concordant += cases * controls_below
+        discordant += controls * cases_below
+        tied += cases * controls
+        controls_below += controls
+        cases_below += cases
+    return concordant, discordant, tied, controls_below, cases_below
+
+
+@kernel
+def measure_places(weight: Array, squares: Array) -> tuple[float, ...]:
+    """Both classes' squares, pairs tied on both, then mean place and scatter for each class."""
+    control_squares = case_squares = tied_both = control_mean = case_mean = 0.0
+    controls_below = cases_below = 0.0
+    for level in range(len(weight)):
+        controls, cases = weight[level, CONTROL], weight[level, CASE]
+        control_squares += squares[level, CONTROL]
+        case_squares += squares[level, CASE]
+        tied_both += (
+            controls * controls - squares[level, CONTROL] + (cases * cases - squares[level, CASE])
+        )
+        control_mean += squares[level, CONTROL] * (cases_below + cases / 2)
+        case_mean += squares[level, CASE] * (controls_below + controls / 2)
+        controls_below += controls
+        cases_below += cases
+    control_mean = control_mean / control_squares if control_squares else 0.0
+    case_mean = case_mean / case_squares if case_squares else 0.0
+    control_scatter = case_scatter = controls_below = cases_below = 0.0
+    for level in range(len(weight)):
+        controls, cases = weight[level, CONTROL], weight[level, CASE]
+        control_scatter += squares[level, CONTROL] * (cases_below + cases / 2 - control_mean) ** 2
+        case_scatter += squares[level, CASE] * (controls_below + controls / 2 - case_mean) ** 2
+        controls_below += controls
+        cases_below += cases
+    return (
+        control_squares, case_squares, max(tied_both / 2, 0.0),
+        control_mean, control_scatter, case_mean, case_scatter,
+    )  # fmt: skip
+
+
+@kernel
+def add_rows(rank: Array, is_case: Array, amounts: Array, weight: Array) -> None:
+    for row in range(rank.size):
+        weight[unsigned(rank[row]), unsigned(is_case[row])] += amounts[row]
+
+
+@kernel
+def read_rows(rank: Array, is_case: Array, by_level: Array, by_row: Array) -> None:
+    for row in range(rank.size):
+        by_row[row] = by_level[unsigned(rank[row]), unsigned(is_case[row])]
+
+
+@kernel
+def level_influence(weight: Array, influence: Array) -> float:
+    concordant, discordant, tied, all_controls, all_cases = count_binary_pairs(weight)
+    auc = (concordant + tied / 2) / (concordant + discordant + tied)
+    # Where all pairs are alike no row has influence, and rounding must not suggest otherwise.
+    varied = (concordant > 0) + (discordant > 0) + (tied > 0) > 1
+    scale = varied / (all_controls * all_cases)
+    controls_below = cases_below = 0.0
+    for level in range(len(weight)):
+        controls, cases = weight[level, CONTROL], weight[level, CASE]
+        influence[level, CONTROL] = ((1 - auc) * all_cases - (cases_below + cases / 2)) * scale
+        influence[level, CASE] = (controls_below + controls / 2 - auc * all_controls) * scale
+        controls_below += controls
+        cases_below += cases
+    return auc
+
+
+@kernel
+def count_resamples(
+    rank: Array, is_case: Array, counts: Array, scratch: Array, aucs: Array
+) -> None:
+    for resample in range(aucs.size):
+        for level in range(len(scratch)):
+            scratch[level, CONTROL] = scratch[level, CASE] = 0.0
+        add_rows(rank, is_case, counts[resample], scratch)
+        concordant, discordant, tied, _, _ = count_binary_pairs(scratch)
+        aucs[resample] = (concordant + tied / 2) / (concordant + discordant + tied)
+
+
+@kernel
+def accumulate(weight: Array, reached: Array) -> None:
+    reached[CONTROL, 0] = reached[CASE, 0] = controls = cases = 0.0
+    for point in range(1, len(weight) + 1):
+        controls += weight[unsigned(len(weight) - point), CONTROL]
+        cases += weight[unsigned(len(weight) - point), CASE]
+        reached[CONTROL, unsigned(point)], reached[CASE, unsigned(point)] = controls, cases
+
+
+@kernel
+def measure_groups(starts: Array, weight: Array, squares: Array, sums: Array) -> None:
+    """`count_binary_pairs` and `measure_places` for tallies laid end to end."""
+    for group in range(len(sums)):
+        levels = slice(starts[group], starts[group + 1])
+        for column, value in enumerate(count_binary_pairs(weight[levels])):
+            sums[group, column] = value
+        for column, value in enumerate(measure_places(weight[levels], squares[levels])):
+            sums[group, 5 + column] = value
+
+
+@kernel
+def place_in_groups(starts: Array, weight: Array, places: Array) -> None:
+    """The other class's weight below each level within its group, with ties as half."""
+    for group in range(starts.size - 1):
+        controls_below = cases_below = 0.0
+        for level in range(starts[group], starts[group + 1]):
+            places[level, CONTROL] = cases_below + weight[level, CASE] / 2
+            places[level, CASE] = controls_below + weight[level, CONTROL] / 2
+            controls_below += weight[level, CONTROL]
+            cases_below += weight[level, CASE]
+
+
+@kernel
+def coarsen(weight: Array, most: float, coarse: Array) -> int:
+    filled, controls, cases = 0, 0.0, 0.0
+    for level in range(len(weight)):
+        if level and controls + cases + weight[level, CONTROL] + weight[level, CASE] > most:
+            coarse[filled, CONTROL], coarse[filled, CASE] = controls, cases
+            filled, controls, cases = filled + 1, 0.0, 0.0
+        controls += weight[level, CONTROL]
+        cases += weight[level, CASE]
+    coarse[filled, CONTROL], coarse[filled, CASE] = controls, cases
+    return filled + 1

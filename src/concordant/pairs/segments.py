@@ -1,0 +1,102 @@
+"""Many groups' tallies at once, and the cutting of (group, score) into ranges."""
+
+import numpy as np
+
+from concordant.inputs.columns import EXACT_FLOATS, Array
+from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.levels import measure_groups, place_in_groups
+from concordant.pairs.ordering import Order, order_rows, ranks_from
+from concordant.pairs.summary import Summary
+from concordant.pairs.tally import Tally, read_by_level, summary_from, tally_ranked
+from concordant.pairs.timeline import split_by_stratum
+
+
+class GroupTallies:
+    """One tally after another, in the order of the group codes, which must all occur."""
+
+    def __init__(
+        self, group: Array, keys: Array, is_case: Array, weight: Array | None, counts: Array | None
+    ) -> None:
+        starts = np.concatenate(([0], np.cumsum(np.bincount(group))))
+        order = Order(*split_by_stratum(*order_rows(keys), group, starts))
+        self._ranks, self._is_case = ranks_from(order), is_case
+        self._starts = np.append(
+            self._ranks.rank[order.rows[starts[:-1]]], self._ranks.levels
+        ).astype(np.int64)
+        self._tally = tally_ranked(self._ranks, keys[:0], is_case, weight, counts)
+        rows = np.bincount(2 * group + is_case, counts, 2 * (starts.size - 1))
+        self._rows = rows.astype(np.int64).reshape(-1, 2)
+
+    def summaries(self) -> list[Summary]:
+        weight, squares = self._tally.weight, self._tally.squares
+        sums = np.empty((len(self._rows), 12))
+        measure_groups(self._starts, weight, weight if squares is None else squares, sums)
+        rows = self._rows.tolist()
+        summaries = [
+            summary_from(*each, whole=squares is None)
+            for each in zip(sums.tolist(), rows, strict=True)
+        ]
+        if squares is None:  # the few whose pairs a float cannot count
+            for group in np.flatnonzero((sums[:, 3] + sums[:, 4]) ** 2 >= EXACT_FLOATS):
+                levels = weight[self._starts[group] : self._starts[group + 1]]
+                summaries[group] = Tally(levels[:, 0], levels, tuple(rows[group])).summary()
+        return summaries
+
+    def places(self) -> Array:
+        """For each row, the weight of its group's other class below it, with ties as half."""
+        by_level = np.empty_like(self._tally.weight)
+        place_in_groups(self._starts, self._tally.weight, by_level)
+        return read_by_level(self._ranks, self._is_case, by_level)
+
+
+class Cuts:
+    """Ascending ranges of (group, key), of about equal size judging by a sample.
+
+    A very common value gets a range of its own, whose rows need not be brought together.
+    """
+
+    def __init__(self, groups: Array, keys: Array, ranges: int) -> None:
+        order = np.lexsort((keys, groups))
+        groups, keys = groups[order], keys[order]
+        starts = np.flatnonzero(
+            np.append(True, (groups[1:] != groups[:-1]) | (keys[1:] != keys[:-1]))
+        )
+        common = np.diff(starts, append=keys.size) > keys.size / ranges / 4
+        chosen = common.copy()
+        chosen[starts.searchsorted(np.arange(1, ranges) * keys.size // ranges, "right") - 1] = True
+        self._groups, self._keys = groups[starts[chosen]], keys[starts[chosen]]
+        # Slot 2i + 1 is cut i itself, and slots 2i and 2i + 2 are what lies either side of it.
+        opens = np.ones(2 * self._keys.size + 1, np.bool_)
+        opens[0], opens[2::2] = False, common[chosen]
+        self._range_of_slot = np.cumsum(opens, dtype=np.int32)
+        self.tied = np.zeros(self._range_of_slot[-1] + 1, np.bool_)
+        self.tied[self._range_of_slot[1::2][common[chosen]]] = True
+
+    def assign(self, groups: Array | None, keys: Array) -> Array:
+        ranges = np.empty(keys.size, np.int32)
+        _assign(groups, keys, self._groups, self._keys, self._range_of_slot, ranges)
+        return ranges
+
+
+@kernel
+def _assign(
+    groups: Array | None,
+    keys: Array,
+    cut_groups: Array,
+    cut_keys: Array,
+    range_of_slot: Array,
+    ranges: Array,
+) -> None:
+    for row in range(keys.size):
+        group, key = 0 if groups is None else groups[row], keys[row]
+        cut, left = 0, cut_keys.size
+        while left > 1:
+            probe = unsigned(cut + (left >> 1))
+            reached = cut_keys[probe] <= key
+            if groups is not None:
+                reached = (cut_groups[probe] < group) | ((cut_groups[probe] == group) & reached)
+            cut += (left >> 1) & -np.int64(reached)
+            left -= left >> 1
+        earlier, same = cut_groups[unsigned(cut)] < group, cut_groups[unsigned(cut)] == group
+        slot = 2 * cut + 2 * earlier + same * (cut_keys[unsigned(cut)] <= key)
+        ranges[row] = range_of_slot[unsigned(slot + same * (cut_keys[unsigned(cut)] < key))]
