@@ -1,0 +1,1 @@
+"""Figures, printed tables and the HTML page."""

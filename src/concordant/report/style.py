@@ -1,0 +1,83 @@
+"""The look that all figures share. Nothing here touches Matplotlib's global settings."""
+
+import textwrap
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from concordant.inference.display import with_interval
+from concordant.inference.estimate import Estimate
+from concordant.inputs.errors import InputError, UndefinedError
+from concordant.report.text import visible
+
+# Okabe and Ito's colours. Each curve also has its own dashes, which survive printing in grey.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+_DASHES = (
+    "-",
+    (0, (5, 1.5)),
+    (0, (1, 1.2)),
+    (0, (6, 1.5, 1, 1.5)),
+    (0, (3, 3)),
+    (0, (3, 1, 1, 1, 1, 1)),
+)
+GUIDE: dict[str, Any] = {
+    "color": "#999999",
+    "linewidth": 0.8,
+    "linestyle": (0, (2, 2)),
+    "zorder": 1,
+}
+SQUARE, WIDE = (5.2, 5.2), (6.4, 4.2)
+_SERIES = "series"
+
+
+def axes_for(ax: Axes | None, size: tuple[float, float]) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise InputError(f"`ax` must be Matplotlib axes, not a {type(ax).__name__}.")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def unit_square(ax: Axes, xlabel: str, ylabel: str) -> None:
+    ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), xlabel=xlabel, ylabel=ylabel, aspect="equal")
+
+
+def next_series(ax: Axes) -> dict[str, Any]:
+    """The style of the next curve on these axes."""
+    drawn = sum(line.get_gid() == _SERIES for line in ax.lines)
+    colour, dashes = _COLOURS[drawn % len(_COLOURS)], _DASHES[drawn % len(_DASHES)]
+    return {"color": colour, "linestyle": dashes, "linewidth": 1.8, "gid": _SERIES}
+
+
+def literal(text: Any, width: int = 40) -> str:
+    """Wrapped, and safe from being read as mathematics or as a label to hide."""
+    lines = textwrap.wrap(visible(text), width)
+    wrapped = "\n".join(lines[:3]) + "\N{HORIZONTAL ELLIPSIS}" * (len(lines) > 3)
+    return " " * wrapped.startswith("_") + wrapped.replace("$", r"\$")
+
+
+def entry(name: Any, value: str) -> str:
+    if name is None:
+        return value
+    name = literal(name)
+    return name + (": " if len(name) + len(value) < 48 else "\n") + value
+
+
+def stated(result: Estimate, level: float = 0.95, method: Any = "score") -> str:
+    try:
+        return with_interval(result.estimate, *result.ci(level, method), level)
+    except UndefinedError:
+        return f"{result.estimate:.3f}"
+
+
+def add_legend(ax: Axes, corner: Any) -> None:
+    """In a corner, or below the axes once it would hide the curves."""
+    labels = ax.get_legend_handles_labels()[1]
+    place: dict[str, Any] = {"loc": corner}
+    if sum(label.count("\n") + 1 for label in labels) > 5:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14)}
+    for text in ax.legend(fontsize=8.5, frameon=False, handlelength=2.8, **place).get_texts():
+        text.set_usetex(False)

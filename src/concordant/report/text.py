@@ -1,0 +1,29 @@
+"""Users' names and labels as text that does nothing but show."""
+
+from typing import Any
+
+
+def visible(value: Any) -> str:
+    """With control characters spelled out, so that they cannot drive a terminal."""
+    text = str(value)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    )
+
+
+def group_name(group: Any) -> str:
+    labels = (
+        group.values()
+        if isinstance(group, dict)
+        else group
+        if isinstance(group, tuple)
+        else [group]
+    )
+    return ", ".join("(missing)" if label is None else visible(label) for label in labels)
+
+
+def number(value: Any) -> str:
+    """A time or threshold in full, without a needless ".0"."""
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else visible(value)

@@ -1,0 +1,1 @@
+"""`evaluate`: from a table, a file or an engine to a report."""

@@ -1,0 +1,166 @@
+"""Evaluation of rows that fit in memory, by the same functions that a user would call."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from concordant.binary.roc import Roc, roc
+from concordant.inference.comparing import compare
+from concordant.inference.estimate import Estimate
+from concordant.inference.progress import progress
+from concordant.inputs.columns import Array, Column
+from concordant.inputs.errors import UndefinedError
+from concordant.inputs.labels import EVENT
+from concordant.inputs.scales import as_keys, one_value
+from concordant.pairs.groups import group_codes
+from concordant.pairs.ordering import order_by_group
+from concordant.survival.concordance import concordance
+from concordant.survival.dynamic import dynamic_auc
+from concordant.survival.sample import follow_up
+from concordant.tables.checking import CheckedRows, check_rows
+from concordant.tables.findings import Finding
+from concordant.tables.intake import Intake, no_rows
+from concordant.tables.ranges import HeldRows, evaluate_store
+from concordant.tables.request import Request
+
+Value = TypeVar("Value")
+
+_GROUPS_WITH_CURVES = 50
+"""Past this many groups no one draws each curve, and summarising all at once is far quicker."""
+
+
+def evaluate_columns(columns: dict[str, Column], request: Request) -> tuple[list[Finding], bool]:
+    """The findings, and whether groups are separate samples, which shared clusters prevent."""
+    checked = check_rows(columns, request)
+    rows = checked.rows
+    if not rows.given or (rows.kept is not None and not rows.kept.any()):
+        raise no_rows(rows.given)
+    kept = {
+        key: replace(column.take(rows.kept), null=None, index=None)
+        for key, column in columns.items()
+    }
+    for key in request.score_keys:
+        as_keys(kept[key].take(slice(1)))  # refuses text now, under the column's own name
+    if len(checked.groups) > _GROUPS_WITH_CURVES and request.needing_rows is None:
+        intake = Intake(request)
+        return evaluate_store(HeldRows(intake.take_checked(checked, kept)), intake), True
+    marks = checked.is_case
+    if marks is None:
+        marks = follow_up(
+            rows, columns["outcome"], columns.get("event"), cause=request.cause, entry=columns.get("entry")
+        ).status == EVENT  # fmt: skip
+    findings = []
+    with progress("Evaluating groups", len(checked.groups)) as advance:
+        for group, dropped, members in zip(
+            checked.groups, checked.dropped, _members(checked), strict=True
+        ):
+            part = {key: column.take(members) for key, column in kept.items()}
+            counts = None if rows.counts is None else rows.counts[members]
+            sizes = _sizes(marks[members], counts, dropped, request)
+            findings += _evaluate_group(group, sizes, part, marks[members], request)
+            advance(1)
+    return findings, "cluster" not in kept or _within_groups(kept["cluster"], checked.group)
+
+
+def _members(checked: CheckedRows) -> Iterator[Any]:
+    if checked.group is None:
+        return iter([slice(None)])
+    gathered, starts = order_by_group(checked.group, len(checked.groups))
+    return iter(np.split(gathered, starts[1:-1]))
+
+
+def _sizes(marks: Array, counts: Array | None, dropped: int, request: Request) -> dict[str, int]:
+    n = marks.size if counts is None else int(counts.sum())
+    marked = int(np.count_nonzero(marks) if counts is None else counts[marks].sum())
+    classes = {"events": marked} if request.survival else {"cases": marked, "controls": n - marked}
+    return {"n": n, "dropped": dropped, **classes}
+
+
+def _within_groups(cluster: Column, group: Array | None) -> bool:
+    if group is None:
+        return True
+    code, labels = group_codes(cluster)
+    group_of = np.empty(labels.size, group.dtype)
+    group_of[code] = group
+    return bool(np.array_equal(group_of[code], group))
+
+
+def _evaluate_group(
+    group: tuple[Any, ...],
+    sizes: dict[str, int],
+    part: dict[str, Column],
+    marks: Array,
+    request: Request,
+) -> Iterator[Finding]:
+    def each_score(measure: Callable[[Column, bool], Value]) -> list[Value | str]:
+        scores = zip(request.score_keys, request.scores, strict=True)
+        return [
+            _attempt(request, measure, part[key], name in request.lower) for key, name in scores
+        ]
+
+    def finding(estimates: list[Any], time: Any = None) -> Finding:
+        for result in estimates:
+            if isinstance(result, Estimate):
+                result.dropped = sizes["dropped"]
+        comparisons = [_compared(estimates[a], estimates[b]) for a, b in request.pairs]
+        return Finding(group, sizes, estimates, comparisons, time)
+
+    shared: dict[str, Any] = {key: part.get(key) for key in ("sample_weight", "cluster")}
+    outcome, event, counts = part["outcome"], part.get("event", True), part.get("counts")
+
+    def area(score: Column, lower: bool) -> Roc:
+        return roc(marks, score, counts=counts, direction="lower" if lower else "higher", **shared)
+
+    def risk(score: Column, lower: bool) -> Array:
+        return as_keys(score, reverse_order=lower)[0]
+
+    def index(score: Column, lower: bool) -> Estimate:
+        return concordance(
+            outcome, event, risk=None if lower else score, predicted=score if lower else None,
+            weighting=request.weighting, tau=request.tau, entry=part.get("entry"),
+            strata=part.get("strata"), cause=request.cause, counts=counts,
+            censoring=request.censoring if request.times is None or request.weighting == "uno" else None,
+            **shared,
+        )  # fmt: skip
+
+    def at_times(times: Any) -> list[Any]:
+        return each_score(
+            lambda score, lower: dynamic_auc(
+                outcome, event, risk=risk(score, lower), times=times, cause=request.cause,
+                censoring=request.censoring, **shared,
+            ).by_time
+        )  # fmt: skip
+
+    yield finding(each_score(index if request.survival else area))
+    if request.times is not None:
+        times = list(request.times) if np.ndim(request.times) else [request.times]
+        together = at_times(times)
+        for number, time in enumerate(times):
+            one_value("times", time)
+            # In a group, one time may lack cases while the others are fine.
+            apart = isinstance(together[0], str)
+            curves = at_times([time]) if apart else together
+            yield finding(
+                [c if isinstance(c, str) else c[0 if apart else number] for c in curves], time
+            )
+
+
+def _attempt(request: Request, measure: Callable[..., Value], *arguments: Any) -> Value | str:
+    """One group's lack of data must not stop the others."""
+    try:
+        return measure(*arguments)
+    except UndefinedError as error:
+        if not request.by:
+            raise
+        return str(error)
+
+
+def _compared(a: Estimate | str, b: Estimate | str) -> Any:
+    if isinstance(a, str) or isinstance(b, str):
+        return a if isinstance(a, str) else b
+    try:
+        return compare(a, b, paired=True)
+    except UndefinedError as error:
+        return str(error)

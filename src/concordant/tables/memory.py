@@ -1,0 +1,50 @@
+"""How many rows fit under a cap on the whole process."""
+
+import re
+from functools import cached_property
+
+from concordant.inputs.errors import InputError, quoted
+
+LIBRARIES = 330 * 10**6
+"""What Python, Numba, Arrow and DuckDB take before any row is read."""
+
+_LEAST = 500 * 10**6
+_SURELY_AVAILABLE = 10**9
+
+
+class Budget:
+    def __init__(self, memory: str | int | None) -> None:
+        self._stated = None if memory is None else _in_bytes(memory)
+        if self._stated is not None and self._stated < _LEAST:
+            raise InputError(
+                f"`memory` must be at least {_LEAST // 10**6}MB, since it caps the whole process."
+            )
+
+    @cached_property
+    def total(self) -> int:
+        if self._stated is not None:
+            return self._stated
+        import duckdb
+
+        # DuckDB's default is 80% of the machine's memory, or of the container's.
+        limit = duckdb.connect().sql("SELECT current_setting('memory_limit')").fetchall()[0][0]
+        return max(_LEAST, _in_bytes(limit) * 5 // 8)
+
+    @property
+    def for_rows(self) -> int:
+        return self.total - LIBRARIES
+
+    def refuse_if_stated(self, source: str) -> None:
+        if self._stated is not None:
+            raise InputError(f"`memory` does not apply to {source}.")
+
+    def holds(self, size: int) -> bool:
+        return (self._stated is None and size < _SURELY_AVAILABLE) or size <= self.for_rows
+
+
+def _in_bytes(memory: str | int) -> int:
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(memory), re.IGNORECASE)
+    if not found:
+        raise InputError(f"`memory` must be a size such as 1GB or 800MB, not {quoted(memory)}.")
+    power = " kmgt".index((found[2] or " ").lower())
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** power)
