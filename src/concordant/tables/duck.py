@@ -59,8 +59,18 @@ class Workspace:
             writer.close()
         return Spilled(self, [path], rows)
 
-    def partition(self, batches: Any, target: Path) -> None:
-        """Write a stream to one folder for each value of its column "part"."""
+    def partition(self, parts: Iterator[Part], target: Path) -> None:
+        """Write rows to one folder for each value of their column "part"."""
+        first, stopped = to_arrow(next(parts)), list[BaseException]()
+
+        def batches() -> Iterator[Any]:
+            yield first
+            try:
+                yield from map(to_arrow, parts)
+            except (KeyboardInterrupt, SystemExit, OSError) as error:  # DuckDB would rename these
+                stopped.append(error)
+
+        stream = pa.RecordBatchReader.from_batches(first.schema, batches())
         config: Any = {
             "memory_limit": f"{self.budget.for_rows}B",
             "threads": max(1, min(cores(), self.budget.for_rows // (250 * 10**6))),
@@ -70,11 +80,14 @@ class Workspace:
         # A connection for each use, because closing it gives its memory back.
         with duckdb.connect(config=config) as connection:
             connection.execute("SET enable_progress_bar = false")
-            connection.register("batches", batches.__arrow_c_stream__())
+            connection.register("batches", stream.__arrow_c_stream__())
+            literal = str(target).replace("'", "''")
             connection.execute(
-                "COPY batches TO '" + str(target).replace("'", "''") + "' (FORMAT parquet, "
-                "PARTITION_BY part, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 32768)"
+                f"COPY batches TO '{literal}' (FORMAT parquet, PARTITION_BY part, "
+                "COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 32768)"
             )
+        if stopped:
+            raise stopped[0]
 
 
 @contextmanager
@@ -151,18 +164,12 @@ class Spilled:
             min(_MOST_RANGES, math.ceil(1.1 * self.rows / most)),
         )
 
-        def dealt(part: Part) -> Any:
-            ranges = cuts.assign(part.get("group"), part[score])
-            advance(ranges.size)
-            return to_arrow(part | {"part": ranges})
+        def dealt(part: Part) -> Part:
+            advance(part[score].size)
+            return part | {"part": cuts.assign(part.get("group"), part[score])}
 
         target = folder / "-".join(map(str, ("cut", *where)))
-        schema = dealt(
-            {name: values[:0] for name, values in next(self.parts(columns)).items()}
-        ).schema
-        self.space.partition(
-            pa.RecordBatchReader.from_batches(schema, map(dealt, self.parts(columns))), target
-        )
+        self.space.partition(map(dealt, self.parts(columns)), target)
         for path in self.files if where else ():
             path.unlink()
         for number in range(cuts.tied.size):
