@@ -210,6 +210,14 @@ def test_cells_keep_their_meaning(content, options, auc, tmp_path):
     assert cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s", **options).results[0]["estimate"] == auc
 
 
+def test_a_group_spelled_two_ways_is_not_split_unnoticed(tmp_path, run):
+    path = tmp_path / "a.csv"
+    path.write_text(text(changed(2, 0, "Zu\u0308rich")), encoding="utf-8")
+    assert_clean(run, path)
+    path.write_text(text(changed(4, 0, "ZÜRICH")), encoding="utf-8")
+    assert "'Zürich' and, at row 4, 'ZÜRICH'" in run("auc", path, *COMMANDS["auc"], "--by", "site").stderr
+
+
 def test_missing_cells_are_counted_and_empty_rows_are_not(tmp_path):
     (tmp_path / "a.csv").write_text("id,y,s\n1,0,1\n2,1,2\n3,,\n,,\n4,1,NA\n\n")
     row = cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s", nan_policy="omit").results[0]

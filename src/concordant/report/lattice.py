@@ -19,7 +19,7 @@ _MOST_RULED, _MOST_NAMED = 60, 12
 _FILLS: dict[str, dict[str, Any]] = {
     "won": {"facecolor": "#4E9ACF"},
     "tied": {"facecolor": "#F6C85F"},
-    "lost": {"facecolor": "#EBEBEB"},
+    "lost": {"facecolor": "#E6E6E6"},
 }
 _MARK = "#A63D00"
 
@@ -42,7 +42,8 @@ def plot_lattice(
     ):
         size = f"{count:,}" if isinstance(count, int) and sum(counts) < 10**6 else f"{share:.1%}"
         label = f"{kind.capitalize()}: {size}"
-        ax.add_patch(Polygon(np.array(shape), linewidth=0, gid=kind, label=label, **_FILLS[kind]))
+        # Not add_patch, which walks every corner in Python to find the limits.
+        ax.add_artist(Polygon(np.array(shape), linewidth=0, gid=kind, label=label, **_FILLS[kind]))
     ax.plot(*path.T, color="black", linewidth=2, label="ROC curve", clip_on=False, zorder=3)
     ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
     order = "lowest" if isinstance(result, Roc) and result.lower else "highest"
@@ -94,11 +95,9 @@ def _rule(ax: Axes, result: Roc) -> None:
 
 
 def _score(score: Any) -> str:
-    return (
-        f"{score:.3g}"
-        if isinstance(score, float) and abs(score) < 1000
-        else literal(f"{score:.5g}" if isinstance(score, float) else score, 10)
-    )
+    if not isinstance(score, float):
+        return literal(score, 10)
+    return f"{score:z.3g}" if abs(score) < 1000 else f"{score:.5g}"
 
 
 def _mark(
@@ -127,11 +126,8 @@ def _mark(
     }
     ax.axhline(y, color=_MARK, linewidth=1.1, linestyle="--", zorder=4)
     ax.axvline(x, color=_MARK, linewidth=1.1, linestyle="--", zorder=4)
-    for (text, spot), rise in zip(
-        meets.items(),
-        (-1, 1) if meets and y <= list(meets.values())[1][1] else (1, -1),
-        strict=True,
-    ):
+    rises = (-1, 1) if y <= curve.sensitivity_at(np.array(x)) else (1, -1)  # away from each other
+    for (text, spot), rise in zip(meets.items(), rises, strict=True):
         ax.plot(
             *spot, "o", color=_MARK, markeredgecolor="white", markersize=8, zorder=5, clip_on=False
         )

@@ -79,5 +79,5 @@ def add_legend(ax: Axes, corner: Any) -> None:
     place: dict[str, Any] = {"loc": corner}
     if sum(label.count("\n") + 1 for label in labels) > 5:
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14)}
-    for text in ax.legend(fontsize=8.5, frameon=False, handlelength=2.8, **place).get_texts():
+    for text in ax.legend(fontsize=8.5, edgecolor="none", framealpha=0.9, handlelength=2.8, **place).get_texts():
         text.set_usetex(False)

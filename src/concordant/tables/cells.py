@@ -1,6 +1,7 @@
 """Cells of text as numbers, labels and names. What is in doubt is refused."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,10 +14,13 @@ from concordant.inputs.columns import EXACT_FLOATS
 from concordant.inputs.errors import InputError, quoted
 from concordant.inputs.options import check_choice
 from concordant.tables.batches import Batch, Origin
+from concordant.tables.headers import folded
 from concordant.tables.request import Role
 
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "."]
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+_TYPED_NAMES = 200
+"""More distinct names than this are identifiers, in which case may matter."""
 _TOTALS = re.compile(r"(grand |sub-?)?(totals?|sum|mean|average)\b", re.IGNORECASE)
 
 
@@ -40,6 +44,7 @@ def text_batches(
     """Batches from blocks of all a file's columns as bytes. Rows with no cell filled are skipped."""
     check_choice("decimal", decimal, (None, ".", ","))
     numbers = {key: _Numbers(key, decimal, semicolons) for key in roles}
+    spellings: dict[str, dict[str, str]] = {key: {} for key in roles}
     last: tuple[Sequence[Any], Origin] | None = None
     for block, place in blocks:
         cells, origin = _without_empty_rows(block, place)
@@ -50,8 +55,11 @@ def text_batches(
             text = _decoded(key, cells[positions[column]], origin)
             if kind == "number":
                 columns[key] = numbers[key].read(text, origin)
+            elif kind == "label":
+                columns[key] = _labels(text)
             else:
-                columns[key] = _labels(text) if kind == "label" else _trimmed(text)
+                columns[key] = _trimmed(text)
+                _refuse_respellings(key, columns[key], origin, spellings[key])
         yield Batch(pa.table(columns), (origin,), from_text=True)
     for reader in numbers.values():
         reader.finish()
@@ -86,6 +94,8 @@ def _decoded(key: str, cells: Any, origin: Origin) -> Any:
 
 
 def _trimmed(text: Any) -> Any:
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        text = pa.array([unicodedata.normalize("NFC", cell) for cell in text.to_pylist()], pa.string())
     # Quotes are still there if a space came between them and the separator.
     trimmed = pc.utf8_trim_whitespace(text)
     if pc.any(pc.starts_with(trimmed, '"')).as_py():
@@ -102,6 +112,19 @@ def _labels(text: Any) -> Any:
         return pa.array(values).take(encoded.indices)
     merged = distinct.dictionary_encode()
     return pa.DictionaryArray.from_arrays(merged.indices.take(encoded.indices), merged.dictionary)
+
+
+def _refuse_respellings(key: str, names: Any, origin: Origin, seen: dict[str, str]) -> None:
+    """One group typed in two ways would silently become two. Codes such as Aa and aa may differ."""
+    distinct = pc.unique(names).drop_null()
+    for name in distinct.to_pylist() if len(distinct) <= _TYPED_NAMES else ():
+        first = seen.setdefault(folded(name).rstrip(".") if len(name) > 2 else name, name)
+        if first != name:
+            where = origin.locate(pc.index(names, name).as_py())
+            raise InputError(
+                f"`{key}` has both {quoted(first)} and, at {where}, {quoted(name)}. If they are one "
+                "name, spell it one way. If not, make them differ by more than case or a full stop."
+            )
 
 
 def _refuse_totals(cells: Sequence[Any], origin: Origin) -> None:

@@ -164,7 +164,7 @@ def _read_workbook(
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         for sheet in _chosen_sheets(book.sheet_names, options.sheet):
-            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
             try:
                 found[sheet] = (
                     rows,
