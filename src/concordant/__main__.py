@@ -1,4 +1,4 @@
-from concordant.cli.commands import main
+from concordant.cli.launching import launch
 
 if __name__ == "__main__":
-    main(prog_name="concordant")
+    launch()

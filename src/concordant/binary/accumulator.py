@@ -17,7 +17,7 @@ from concordant.inputs.scales import Scale, as_keys, fits_floats
 from concordant.pairs.tally import Tally
 
 _LEAST_BUFFER = 2**20
-_ROWS_PER_LEVEL = 5
+_ROWS_PER_LEVEL = 12
 """The buffer grows with the tally, so each row pays for a bounded share of the merging."""
 _BATCH_OVERHEAD = 64
 

@@ -21,6 +21,8 @@ class LabelReader:
 
     def read(self, labels: Column) -> tuple[Array, "LabelReader"]:
         """Which rows are cases (any answer for a missing label), and the reader for what follows."""
+        if labels.values.dtype == np.bool_ and self.pos_label is None and {*self.seen} == {0, 1}:
+            return labels.values, self
         codes = _two_classes(labels)
         found = labels.labels(codes).tolist()
         reader = self.including(labels.name, found)

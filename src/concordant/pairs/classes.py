@@ -3,15 +3,10 @@
 import numpy as np
 
 from concordant.inputs.columns import Array
-from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
+from concordant.pairs.merging import count_sorted_pairs
 from concordant.pairs.ordering import sort_in_place
 from concordant.pairs.threads import even_slices, map_threads, threads_for
-
-_LANES = 4
-"""Merges run side by side, since each step of one must wait for the step before."""
-
-_LOPSIDED = 32
-"""A class this many times larger than the other is searched, not merged."""
 
 _FEW_PAIRS = 2**13
 """Up to here, comparing every pair is quicker than sorting."""
@@ -46,13 +41,7 @@ def count_class_pairs(cases: Array, controls: Array) -> tuple[int, int, int]:
         won, lost = _compare_all(cases, controls)
     else:
         sort_in_place(cases, controls)
-        if cases.size * _LOPSIDED < controls.size:
-            won, lost = _search_count(cases, controls)
-        elif controls.size * _LOPSIDED < cases.size:
-            lost, won = _search_count(controls, cases)
-        else:
-            won, any_tie = _count_above(cases, controls)
-            lost = _count_above(controls, cases)[0] if any_tie else pairs - won
+        won, lost = count_sorted_pairs(cases, controls)
     return won, lost, pairs - won - lost
 
 
@@ -78,15 +67,6 @@ def count_group_pairs(
     # Threads would spend their time queueing for the GIL on groups of middling size.
     map_threads(count_large, large, keys.size if keys.size > 2**12 * len(large) else 0)
     return credit, sizes
-
-
-def _count_above(high: Array, low: Array) -> tuple[int, bool]:
-    size = high.size + low.size
-    parts = threads_for(size)
-    if parts == 1:
-        return _merge_count(high, low, 0, 1)
-    counted = map_threads(lambda part: _merge_count(high, low, part, parts), range(parts), size)
-    return sum(count for count, _ in counted), any(tie for _, tie in counted)
 
 
 @kernel
@@ -117,76 +97,6 @@ def _compare_all(cases: Array, controls: Array) -> tuple[int, int]:
 
 
 @kernel
-def _first_not_below(keys: Array, key: float) -> int:
-    start, stop = 0, keys.size
-    while start < stop:
-        middle = (start + stop) >> 1
-        start, stop = (middle + 1, stop) if keys[middle] < key else (start, middle)
-    return start
-
-
-@kernel
-def _search_count(few: Array, many: Array) -> tuple[int, int]:
-    """The pairs in which `few` is above `many`, and below."""
-    above = not_below = lower = upper = 0
-    for key in few:
-        while lower + _LOPSIDED < many.size and many[unsigned(lower + _LOPSIDED)] < key:
-            lower += _LOPSIDED
-        upper = max(upper, lower)
-        while upper + _LOPSIDED < many.size and many[unsigned(upper + _LOPSIDED)] <= key:
-            upper += _LOPSIDED
-        above, not_below = above + lower, not_below + upper
-        for step in range(min(_LOPSIDED, many.size - lower)):
-            above += many[unsigned(lower + step)] < key
-        for step in range(min(_LOPSIDED, many.size - upper)):
-            not_below += many[unsigned(upper + step)] <= key
-    return above, few.size * many.size - not_below
-
-
-@kernel
-def _taken_from_high(high: Array, low: Array, steps: int) -> int:
-    """How many of a merge's first `steps` keys come from `high`, which wins ties."""
-    start, stop = max(0, steps - low.size), min(steps, high.size)
-    while start < stop:
-        middle = (start + stop) >> 1
-        start, stop = (
-            (start, middle) if low[steps - middle - 1] < high[middle] else (middle + 1, stop)
-        )
-    return start
-
-
-@kernel
-def _merge_count(high: Array, low: Array, part: int, parts: int) -> tuple[int, bool]:
-    """One part's share of the pairs in which `high` exceeds `low`, and whether it met a tie."""
-    # Keys above all of `low` are counted apart, so the merge never runs off either array.
-    merged = _first_not_below(high, low[-1])
-    if merged < high.size and high[merged] == low[-1]:
-        merged, stop = merged + 1, high.size
-        while merged < stop:
-            middle = (merged + stop) >> 1
-            merged, stop = (merged, middle) if high[middle] > low[-1] else (middle + 1, stop)
-    count = (high.size - merged) * low.size if part == 0 else 0
-    total = merged + _first_not_below(low, high[merged - 1]) if merged else 0
-    begin, end = total * part // parts, total * (part + 1) // parts
-    steps = (end - begin) // _LANES
-    at_high, at_low = np.empty(_LANES, np.int64), np.empty(_LANES, np.int64)
-    for lane in range(_LANES):
-        at_high[lane] = _taken_from_high(high, low, begin + lane * steps)
-        at_low[lane] = begin + lane * steps - at_high[lane]
-    any_tie = False
-    for lanes_from, repeats in ((0, steps), (_LANES - 1, end - begin - _LANES * steps)):
-        for _ in range(repeats):
-            for lane in range(_LANES):
-                if lane >= lanes_from:
-                    left, right = at_high[lane], at_low[lane]
-                    passed = low[unsigned(right)] < high[unsigned(left)]
-                    any_tie |= low[unsigned(right)] == high[unsigned(left)]
-                    count += right * (1 - passed)
-                    at_high[lane], at_low[lane] = left + 1 - passed, right + passed
-    return count, any_tie
-
-
-@kernel
 def _gather_classes(
     group: Array, is_case: Array, keys: Array, starts: Array, gathered: Array
 ) -> None:
@@ -195,6 +105,8 @@ def _gather_classes(
     for slot in range(2, starts.size):
         starts[slot] += starts[slot - 1]
     for row in range(keys.size):
+        coming = unsigned(min(row + AHEAD, keys.size - 1))
+        prefetch(gathered, starts[unsigned(2 * group[coming] + is_case[coming] + 1)])
         slot = unsigned(2 * group[row] + is_case[row] + 1)
         gathered[unsigned(starts[slot])] = keys[row]
         starts[slot] += 1

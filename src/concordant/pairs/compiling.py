@@ -17,6 +17,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned: Any = numba.uint64
 """Indexing with this type spares Numba's test for a negative index."""
 
+AHEAD = 32
+"""How many rows ahead a pass that writes at random asks for its target."""
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the result where a folder is writable."""

@@ -6,7 +6,7 @@ Every row weighs 1, so the tree's leaves can be bits, and the whole tree stays i
 import numpy as np
 
 from concordant.inputs.columns import Array
-from concordant.pairs.compiling import add_to_node, kernel, unsigned
+from concordant.pairs.compiling import AHEAD, add_to_node, kernel, prefetch, unsigned
 from concordant.pairs.ordering import order_rows
 from concordant.pairs.threads import ROWS_PER_THREAD, cores, map_threads
 
@@ -81,12 +81,14 @@ def _count(
     size, by_row, ranks = time_rows.size, scratch[0], scratch[1]
     rank = levels = 0
     for place in range(size):
+        prefetch(by_row, risk_rows[unsigned(min(place + AHEAD, size - 1))])
         rank = max(rank, place * new_risk[place])
         levels += new_risk[place]
         by_row[unsigned(risk_rows[place])] = 2 * rank
     for row in range(size):
         by_row[row] += 1 - censored[row]
     for place in range(size):
+        prefetch(by_row, time_rows[unsigned(min(place + AHEAD, size - 1))])
         ranks[place] = by_row[unsigned(time_rows[place])]
     for place in range(size):  # events at one time are not compared, so they are seated together
         new_time[place] |= ranks[place] & 1 == 0

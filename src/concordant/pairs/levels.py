@@ -7,44 +7,36 @@ CONTROL, CASE = 0, 1
 
 
 @kernel
-def merge_levels(
-    left: Array, left_weight: Array | None, right: Array, right_weight: Array | None,
-    keys: Array, weight: Array,
-) -> int:  # fmt: skip
-    at_left = at_right = 0
-    level = -1
-    controls = cases = 0.0
-    previous = keys[0] if keys.size else 0
-    for step in range(left.size + right.size):
-        if at_left < left.size and at_right < right.size:
-            left_key, right_key = left[unsigned(at_left)], right[unsigned(at_right)]
-            from_right, key = right_key < left_key, min(left_key, right_key)
-        else:
-            from_right = at_right < right.size
-            key = right[unsigned(at_right)] if from_right else left[unsigned(at_left)]
-        more_controls, more_cases = 1.0 - from_right, 1.0 * from_right
-        if left_weight is not None and right_weight is not None:
+def count_levels(keys: Array, from_first: Array) -> tuple[int, int]:
+    """How many distinct keys there are, and how many keys are `from_first`."""
+    levels = firsts = 0
+    for step in range(keys.size):
+        levels += keys[step] != keys[unsigned(max(step - 1, 0))]
+        firsts += from_first[step]
+    return levels + (keys.size > 0), firsts
+
+
+@kernel
+def collapse(
+    merged: Array, from_first: Array, first: Array | None, second: Array | None, keys: Array, weight: Array
+) -> None:
+    """Sum merged keys by level. Without weights, those `from_first` are cases and weigh 1."""
+    level, at_first, controls, cases = -1, 0, 0.0, 0.0
+    for step in range(merged.size):
+        same = (merged[step] == merged[unsigned(max(step - 1, 0))]) & (step > 0)
+        more_controls, more_cases = 1.0 - from_first[step], 1.0 * from_first[step]
+        if first is not None and second is not None:
             # Both sides are read and one is multiplied by 0, which spares a mispredicted branch.
-            on_left, on_right = (
-                unsigned(min(at_left, left.size - 1)),
-                unsigned(min(at_right, right.size - 1)),
+            a, b = unsigned(min(at_first, len(first) - 1)), unsigned(min(step - at_first, len(second) - 1))
+            more_controls, more_cases = (
+                more_cases * first[a, CONTROL] + more_controls * second[b, CONTROL],
+                more_cases * first[a, CASE] + more_controls * second[b, CASE],
             )
-            take_left, take_right = more_controls, more_cases
-            more_controls = more_cases = 0.0
-            if left.size:
-                more_controls += take_left * left_weight[on_left, CONTROL]
-                more_cases += take_left * left_weight[on_left, CASE]
-            if right.size:
-                more_controls += take_right * right_weight[on_right, CONTROL]
-                more_cases += take_right * right_weight[on_right, CASE]
-        same = (key == previous) & (step > 0)
+            at_first += from_first[step]
         level += 1 - same
         controls, cases = controls * same + more_controls, cases * same + more_cases
-        keys[unsigned(level)] = previous = key
+        keys[unsigned(level)] = merged[step]
         weight[unsigned(level), CONTROL], weight[unsigned(level), CASE] = controls, cases
-        at_left += 1 - from_right
-        at_right += from_right
-    return level + 1
 
 
 @kernel

@@ -13,11 +13,11 @@ import numpy as np
 from concordant import limits
 from concordant.inputs.columns import Array
 from concordant.inputs.options import check_limit
-from concordant.pairs.compiling import kernel, unsigned
-from concordant.pairs.threads import ROWS_PER_THREAD, even_slices, map_threads, threads_for
+from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
+from concordant.pairs.threads import ROWS_PER_THREAD, even_slices, map_threads, run_together, threads_for
 
-_LONG_RUN = 48
-"""Longer runs are left to NumPy, since sorting by insertion is quadratic."""
+_LONG_RUN = 160
+"""Longer runs are left to NumPy, since sorting by counting smaller keys is quadratic."""
 
 NO_FLAGS = np.empty(0, np.bool_)
 _BITS = {
@@ -100,17 +100,18 @@ def ranks_from(order: Order) -> Ranks:
 def in_key_order(keys: Array, *columns: Any) -> tuple[Ranks, list[Any]]:
     """The columns (or None) sorted by key, and their ranks. Reading those stays in cache."""
     rows, first = order_rows(keys)
+    columns = tuple(None if column is None else np.ascontiguousarray(column) for column in columns)
     rank = np.empty(keys.size, np.int32)
     ordered = [None if column is None else np.empty_like(column) for column in columns]
     parts = even_slices(keys.size, threads_for(keys.size))
     jobs: list[Callable[[], Any]] = [partial(_number_levels, rows[:0], first, rank)]
     jobs += [
-        partial(gather, column, rows[part], target[part])
+        partial(_gather, column, rows[part], target[part])
         for column, target in zip(columns, ordered, strict=True)
         if target is not None
         for part in parts
     ]
-    return Ranks(rank, map_threads(lambda job: job(), jobs, keys.size)[0]), ordered
+    return Ranks(rank, run_together(jobs, keys.size)[0]), ordered
 
 
 def order_by_group(group: Array, groups: int, rows: Array | None = None) -> tuple[Array, Array]:
@@ -170,6 +171,7 @@ def _repair(
 ) -> int:  # fmt: skip
     """Reorder each run of equal high bits by the bits cut off. Long runs are only listed."""
     found = start = 0
+    run = np.empty(_LONG_RUN, np.int64)
     while start < packed.size:
         stop = start + 1
         while stop < packed.size and not first[unsigned(stop)]:
@@ -181,12 +183,14 @@ def _repair(
                 packed[place] = low << (row_bits + 1) | packed[place] & ((2 << row_bits) - 1)
                 in_order &= place == start or packed[place - 1] < packed[place]
             if in_order or stop - start <= _LONG_RUN:
-                for place in range(start + 1, stop):
-                    moving, gap = packed[place], place
-                    while gap > start and packed[gap - 1] > moving:
-                        packed[gap] = packed[gap - 1]
-                        gap -= 1
-                    packed[gap] = moving
+                length = 0 if in_order else stop - start
+                for member in range(length):
+                    run[member] = packed[start + member]
+                for member in range(length):
+                    place = start
+                    for other in range(length):
+                        place += run[other] < run[member]
+                    packed[place] = run[member]
                 _unpack(packed[start:stop], row_bits, rows[start:stop], first[start:stop])
             else:
                 long_runs[found, 0], long_runs[found, 1] = start, stop
@@ -200,14 +204,17 @@ def _number_levels(rows: Array, first: Array, rank: Array) -> int:
     """Ranks go to `rows`, or stay in order if that is empty."""
     level = -1
     for place in range(first.size):
+        if rows.size:
+            prefetch(rank, rows[unsigned(min(place + AHEAD, rows.size - 1))])
         level += first[place]
         rank[unsigned(rows[place] if rows.size else place)] = level
     return level + 1
 
 
 @kernel
-def gather(values: Array, rows: Array, gathered: Array) -> None:
+def _gather(values: Array, rows: Array, gathered: Array) -> None:
     for place in range(rows.size):
+        prefetch(values, rows[unsigned(min(place + AHEAD, rows.size - 1))])
         gathered[place] = values[unsigned(rows[place])]
 
 

@@ -87,16 +87,22 @@ def _assign(
     range_of_slot: Array,
     ranges: Array,
 ) -> None:
+    # All rows take each step of the binary search together, so that none waits for its last step.
     for row in range(keys.size):
-        group, key = 0 if groups is None else groups[row], keys[row]
-        cut, left = 0, cut_keys.size
-        while left > 1:
-            probe = unsigned(cut + (left >> 1))
-            reached = cut_keys[probe] <= key
+        ranges[row] = 0
+    left = cut_keys.size
+    while left > 1:
+        half = left >> 1
+        for row in range(keys.size):
+            probe = unsigned(ranges[row] + half)
+            reached = cut_keys[probe] <= keys[row]
             if groups is not None:
-                reached = (cut_groups[probe] < group) | ((cut_groups[probe] == group) & reached)
-            cut += (left >> 1) & -np.int64(reached)
-            left -= left >> 1
-        earlier, same = cut_groups[unsigned(cut)] < group, cut_groups[unsigned(cut)] == group
-        slot = 2 * cut + 2 * earlier + same * (cut_keys[unsigned(cut)] <= key)
-        ranges[row] = range_of_slot[unsigned(slot + same * (cut_keys[unsigned(cut)] < key))]
+                reached = (cut_groups[probe] < groups[row]) | ((cut_groups[probe] == groups[row]) & reached)
+            ranges[row] += half * reached
+        left -= half
+    for row in range(keys.size):
+        cut = unsigned(ranges[row])
+        past = np.int64(cut_keys[cut] <= keys[row]) + np.int64(cut_keys[cut] < keys[row])
+        if groups is not None:
+            past = past * (cut_groups[cut] == groups[row]) + 2 * (cut_groups[cut] < groups[row])
+        ranges[row] = range_of_slot[unsigned(2 * ranges[row] + past)]

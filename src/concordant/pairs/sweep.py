@@ -41,9 +41,12 @@ class RowTotals(NamedTuple):
     partners: Array = NO_PLACES
 
 
+NO_TOTALS = RowTotals()
+
+
 def sweep(
     starts: Array, levels: Array, asking: Side, asked: Side, reach: Array, *,
-    backward: bool, sign: int = 1, totals: RowTotals = RowTotals(),
+    backward: bool, sign: int = 1, totals: RowTotals = NO_TOTALS,
 ) -> tuple[float, float, float, int]:  # fmt: skip
     """Pair each asking row with its stratum's asked rows before `reach`, or from it on if backward.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from concordant.pairs import levels as passes
 from concordant.pairs.compiling import interpreted
 from concordant.pairs.counts import as_integers
 from concordant.pairs.levels import CASE, CONTROL
+from concordant.pairs.merging import merge_sorted
 from concordant.pairs.ordering import Ranks, in_key_order, sort_in_place
 from concordant.pairs.summary import ClassSummary, Summary, combine
-from concordant.pairs.threads import map_threads, threads_for
+from concordant.pairs.threads import even_slices, map_threads, threads_for
 
 _RANGE_LEVELS = 2**15
 """Levels summarised at a time. It is fixed, so that rounding cannot depend on the threads."""
@@ -70,10 +71,10 @@ class Tally:
         )
         return Tally(keys, weight, rows, _merge(self.keys, own, other.keys, others)[1])
 
-    def coarsened(self, bins: int) -> Array:
-        """`weight` with neighbouring levels summed, leaving about `bins`. Heavy levels stay apart."""
+    def coarsened(self, bins: int, total: float) -> Array:
+        """`weight`, whose sum is `total`, summed into about `bins`. Heavy levels stay apart."""
         coarse = np.zeros((4 * bins + 2, 2))
-        return coarse[: passes.coarsen(self.weight, self.weight.sum() / bins, coarse)].copy()
+        return coarse[: passes.coarsen(self.weight, total / bins, coarse)].copy()
 
     def scaled(self, factor: float) -> "Tally":
         if factor == 1:
@@ -103,7 +104,7 @@ def summary_from(sums: list[float], rows: Sequence[int], *, whole: bool) -> Summ
 def tally_classes(cases: Array, controls: Array) -> Tally:
     """The tally of unweighted rows. Sorts both arrays in place."""
     sort_in_place(cases, controls)
-    keys, weight = _merge(controls, None, cases, None)
+    keys, weight = _merge(cases, None, controls, None)
     return Tally(keys, weight, (controls.size, cases.size))
 
 
@@ -169,41 +170,24 @@ def accumulate_from_top(weight: Array) -> Array:
 
 
 def _merge(
-    left: Array, left_weight: Array | None, right: Array, right_weight: Array | None
+    first: Array, first_weight: Array | None, second: Array, second_weight: Array | None
 ) -> tuple[Array, Array]:
-    """Merge ascending keys by score range. Without weights, left are controls and right cases."""
-    size = left.size + right.size
-    keys, weight = np.empty(size, left.dtype), np.empty((size, 2))
-    parts, longer = threads_for(size), max(left, right, key=len)
-    if parts == 1:
-        levels = passes.merge_levels(left, left_weight, right, right_weight, keys, weight)
-    else:
-        pivots = longer[np.arange(1, parts) * longer.size // parts]
-        cuts = list(
-            zip(
-                *([0, *side.searchsorted(pivots), side.size] for side in (left, right)), strict=True
-            )
-        )
+    """Two ascending sets of keys as one tally. Without weights, the first are cases."""
+    merged, from_first = merge_sorted(first, second)
+    size = merged.size
+    cuts = [merged.searchsorted(merged[part.start]) for part in even_slices(size, threads_for(size))[1:]]
+    parts = [slice(*ends) for ends in pairwise([0, *cuts, size])]
+    counted = map_threads(lambda part: passes.count_levels(merged[part], from_first[part]), parts, size)
+    levels, firsts = ([0, *accumulate(column)] for column in zip(*counted, strict=True))
+    keys, weight = merged if levels[-1] == size else np.empty(levels[-1], merged.dtype), np.empty((levels[-1], 2))
 
-        def merge_range(ends: tuple[tuple[int, int], tuple[int, int]]) -> slice:
-            (left_start, right_start), (left_stop, right_stop) = ends
-            lefts, rights = slice(left_start, left_stop), slice(right_start, right_stop)
-            start = left_start + right_start
-            filled = passes.merge_levels(
-                left[lefts], None if left_weight is None else left_weight[lefts],
-                right[rights], None if right_weight is None else right_weight[rights],
-                keys[start:], weight[start:],
-            )  # fmt: skip
-            return slice(start, start + filled)
+    def collapse(number: int) -> None:
+        part, level, taken = parts[number], levels[number], firsts[number]
+        rest = [
+            None if side is None else side[min(used, len(side) - 1) :]
+            for side, used in ((first_weight, taken), (second_weight, part.start - taken))
+        ]
+        passes.collapse(merged[part], from_first[part], rest[0], rest[1], keys[level:], weight[level:])
 
-        levels = 0
-        for filled in map_threads(merge_range, list(pairwise(cuts)), size):
-            if filled.start > levels:  # ties left a gap
-                for array in keys, weight.reshape(-1):
-                    width = array.size // size
-                    moved = array[width * filled.start : width * filled.stop]
-                    array[width * levels : width * levels + moved.size] = moved
-            levels += filled.stop - filled.start
-    if levels < size // 2:
-        return keys[:levels].copy(), weight[:levels].copy()
-    return keys[:levels], weight[:levels]
+    map_threads(collapse, range(len(parts)), size)
+    return keys, weight

@@ -1,9 +1,9 @@
 """A thread pool that is safe under concurrent callers, nested use and fork."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -74,3 +74,16 @@ def map_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int
     if failures:
         raise failures[min(failures)]
     return results
+
+
+def run_together(jobs: Sequence[Callable[[], Any]], rows: int) -> list[Any]:
+    return map_threads(lambda job: job(), jobs, rows)
+
+
+def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """The items, each fetched on another thread while the caller works on the one before."""
+    with ThreadPoolExecutor(1, "concordant-ahead") as thread:
+        coming = thread.submit(list, islice(items, 1))
+        while fetched := coming.result():
+            coming = thread.submit(list, islice(items, 1))
+            yield fetched.pop()

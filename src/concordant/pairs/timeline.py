@@ -4,7 +4,7 @@ import numpy as np
 
 from concordant.inputs.columns import Array
 from concordant.inputs.labels import CENSORED, EVENT
-from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
 
 
 @kernel
@@ -15,6 +15,7 @@ def arrange(
     """Put rows in time order and find their blocks: one time's events, then its other rows."""
     for place in range(rows.size):
         row = unsigned(rows[place])
+        prefetch(rank, rows[unsigned(min(place + AHEAD, rows.size - 1))])
         sorted_status[place], sorted_rank[place] = status[row], rank[row]
     start, was_event = 0, False
     for place in range(rows.size):
@@ -30,6 +31,7 @@ def arrange(
 @kernel
 def scatter(values: Array, rows: Array, placed: Array) -> None:
     for place in range(rows.size):
+        prefetch(placed, rows[unsigned(min(place + AHEAD, rows.size - 1))])
         placed[unsigned(rows[place])] = values[place]
 
 

@@ -12,7 +12,8 @@ from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import COMPETING, EVENT
 from concordant.pairs.compiling import interpreted
 from concordant.pairs.counts import as_integers, share_won
-from concordant.pairs.sweep import NO_PLACES, RowTotals, Side, sweep
+from concordant.pairs.sweep import NO_PLACES, NO_TOTALS, RowTotals, Side, sweep
+from concordant.pairs.threads import map_threads
 from concordant.pairs.timeline import count_tied_events
 from concordant.survival.timeline import Timeline, inverse_censoring
 
@@ -76,21 +77,19 @@ class WeightedPairs:
                 leaders = Side(line.rank, self.stretch * self.rule.leads * mass)
             yield _Term(leaders, Side(line.rank, gone), line.block_start, line.block_stop, False)
 
-    def count(self, totals: RowTotals = RowTotals()) -> tuple[float, float, float]:  # noqa: B008
+    def count(self, totals: RowTotals = NO_TOTALS) -> tuple[float, float, float]:
         """Concordant, discordant and tied pairs, seen from the leading row."""
-        won = lost = tied = 0.0
-        pairs = 0
-        for term in self._terms():
-            above, below, level, found = sweep(
+
+        def count_term(term: _Term) -> list[float]:
+            found = sweep(
                 self.line.starts, self.line.levels, term.leaders, term.followers, term.leader_reach,
                 backward=term.followers_later, sign=term.sign, totals=totals,
             )  # fmt: skip
-            won, lost, tied = (
-                won + term.sign * above,
-                lost + term.sign * below,
-                tied + term.sign * level,
-            )
-            pairs += term.sign * found
+            return [term.sign * count for count in found]
+
+        # Two threads must not add to the same rows' totals.
+        terms = map_threads(count_term, list(self._terms()), 0 if totals.above.size else self.mass.size)
+        won, lost, tied, pairs = map(sum, zip(*terms, strict=True))
         counts = max(won, 0.0), max(lost, 0.0), max(tied, 0.0)
         if pairs <= 0 or not 0 < sum(counts) < np.inf:
             raise _no_pairs(self.rule, pairs > 0)

@@ -1,7 +1,9 @@
 """Rows in time order within strata, with their risk sets and Kaplan-Meier curves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from concordant.inputs.labels import CENSORED, EVENT
 from concordant.pairs import timeline as passes
 from concordant.pairs.groups import Groups
 from concordant.pairs.ordering import NO_FLAGS, Order, order_rows, rank_rows
-from concordant.pairs.threads import cores, map_threads
+from concordant.pairs.threads import cores, run_together
 from concordant.survival.sample import Followup
 
 
@@ -91,32 +93,25 @@ def build_timeline(
         passes.rank_in_strata(*ordered(keys), starts, rank, levels)
         return rank, levels
 
-    jobs = [ranked, lambda: ordered(followup.time, followup.status != EVENT)]
-    (rank, levels), (rows, new_time) = map_threads(lambda job: job(), jobs, 2 * size)
-    line = Timeline(
-        rows, new_time, starts, np.empty(size, np.int8), np.empty(size, np.int32), levels,
-        np.empty(size, np.int32), np.empty(size, np.int32),
-    )  # fmt: skip
-    passes.arrange(
-        rows,
-        new_time,
-        followup.status,
-        rank,
-        line.status,
-        line.rank,
-        line.block_start,
-        line.block_stop,
-    )
-    if followup.entry is not None:
-        threads = None
-        entering = ordered(followup.entry).rows
-        rank[rows] = np.arange(size, dtype=np.int32)  # reused as each row's place in time order
-        line.entries = Entries(
-            rank.take(entering), np.empty(size, np.int32), np.empty(size, np.int32)
-        )
-        passes.meet_entries(
-            starts, followup.time.take(rows), followup.entry.take(entering), *line.entries[1:]
-        )
+    jobs: list[Callable[[], Any]] = [ranked, lambda: ordered(followup.time, followup.status != EVENT)]
+    (rank, levels), (rows, new_time) = run_together(jobs, 2 * size)
+    status, (in_order, block_start, block_stop) = np.empty(size, np.int8), np.empty((3, size), np.int32)
+    line = Timeline(rows, new_time, starts, status, in_order, levels, block_start, block_stop)
+    arrange = partial(passes.arrange, rows, new_time, followup.status, rank, status, in_order, block_start, block_stop)
+    if followup.entry is None:
+        arrange()
+        return line
+    entry = followup.entry
+
+    def entering() -> tuple[Array, Array]:
+        order = ordered(entry).rows
+        return order, entry.take(order)
+
+    jobs = [entering, lambda: (followup.time.take(rows), line.in_row_order(np.arange(size, dtype=np.int32))), arrange]
+    (order, entered), (time, places), _ = run_together(jobs, 2 * size)
+    late_from, missed_to = np.empty((2, size), np.int32)
+    jobs = [lambda: places.take(order), partial(passes.meet_entries, starts, time, entered, late_from, missed_to)]
+    line.entries = Entries(run_together(jobs, 2 * size)[0], late_from, missed_to)
     return line
 
 

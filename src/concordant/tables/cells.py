@@ -41,13 +41,12 @@ def text_batches(
     decimal: str | None,
     semicolons: bool = False,
 ) -> Iterator[Batch]:
-    """Batches from blocks of all a file's columns as bytes. Rows with no cell filled are skipped."""
+    """Batches from blocks of all a file's columns as bytes."""
     check_choice("decimal", decimal, (None, ".", ","))
     numbers = {key: _Numbers(key, decimal, semicolons) for key in roles}
     spellings: dict[str, dict[str, str]] = {key: {} for key in roles}
     last: tuple[Sequence[Any], Origin] | None = None
-    for block, place in blocks:
-        cells, origin = _without_empty_rows(block, place)
+    for cells, origin in blocks:
         if not len(origin.numbers):
             continue
         last, columns = (cells, origin), {}
@@ -67,7 +66,7 @@ def text_batches(
         _refuse_totals(*last)
 
 
-def _without_empty_rows(cells: Sequence[Any], origin: Origin) -> tuple[Sequence[Any], Origin]:
+def without_empty_rows(cells: Sequence[Any], origin: Origin) -> tuple[Sequence[Any], Origin]:
     empty = np.arange(0)
     for number, column in enumerate(cells):
         text = (column.take(pa.array(empty)) if number else column).view(pa.string())
@@ -82,6 +81,8 @@ def _without_empty_rows(cells: Sequence[Any], origin: Origin) -> tuple[Sequence[
 
 
 def _decoded(key: str, cells: Any, origin: Origin) -> Any:
+    if np.frombuffer(cells.buffers()[2] or b"", np.uint8).max(initial=0) < 128:
+        return cells.view(pa.string())  # ASCII needs no cell-by-cell check
     try:
         return cells.cast(pa.string())
     except pa.ArrowInvalid:
@@ -109,7 +110,8 @@ def _labels(text: Any) -> Any:
     distinct = _trimmed(encoded.dictionary)
     values = [None if label is None else label_value(label) for label in distinct.to_pylist()]
     if not any(isinstance(value, str) for value in values):
-        return pa.array(values).take(encoded.indices)
+        small = all(value in (None, -1, 0, 1) for value in values)
+        return pa.array(values, pa.int8() if small else None).take(encoded.indices)
     merged = distinct.dictionary_encode()
     return pa.DictionaryArray.from_arrays(merged.indices.take(encoded.indices), merged.dictionary)
 

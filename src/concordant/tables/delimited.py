@@ -6,6 +6,7 @@ import io
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,13 @@ import charset_normalizer
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from concordant.inputs.errors import InputError, quoted
+from concordant.pairs.threads import one_ahead
 from concordant.tables.batches import Batch, Origin
-from concordant.tables.cells import text_batches
+from concordant.tables.cells import text_batches, without_empty_rows
 from concordant.tables.headers import HEADER_ROWS, find_header
 from concordant.tables.request import FileOptions, Request
 
@@ -56,8 +59,10 @@ def read_delimited(
     positions = {
         column: position + shift for column, position in zip(request.columns, found, strict=True)
     }
-    with pa.input_stream(str(path), compression) as stream:
-        blocks = _blocks(stream, encoding, separator, skipped, width, name)
+    with (
+        pa.input_stream(str(path), compression) as stream,
+        closing(one_ahead(_blocks(stream, encoding, separator, skipped, width, name))) as blocks,
+    ):
         yield from text_batches(blocks, positions, request.roles, options.decimal, separator == ";")
 
 
@@ -147,7 +152,7 @@ def _blocks(
                 first = int(numbers[-1]) + 1
                 blank[:] = [number for number in blank if number >= first]
                 _refuse_open_quote(block.columns[-1], separator, width, Origin(numbers, name))
-                yield block.columns, Origin(numbers, name)
+                yield without_empty_rows(block.columns, Origin(numbers, name))
     except pa.ArrowInvalid:
         if not ragged:
             raise
@@ -161,8 +166,6 @@ def _blocks(
 
 def _refuse_open_quote(last_cells: Any, separator: str, width: int, origin: Origin) -> None:
     """A quote that is never closed would swallow the rows after it into one cell."""
-    import pyarrow.compute as pc
-
     if b"\n" not in (data := last_cells.buffers()[2].to_pybytes()) and b"\r" not in data:
         return
     whole_row = rf"[\r\n]([^\r\n]*\x{ord(separator):02x}){{{min(width - 1, 900)}}}"

@@ -31,6 +31,10 @@ _BATCH_BYTES = 2**22
 _MOST_RANGE_ROWS = 2**24
 
 
+def _batch_rows(columns: int) -> int:
+    return max(1024, _BATCH_BYTES // (8 * columns))
+
+
 class Workspace:
     """A temporary folder, and the memory that may be used beside it."""
 
@@ -41,22 +45,15 @@ class Workspace:
         return self._folder / str(next(self._numbers))
 
     def store(self, parts: Iterable[Part]) -> "Spilled":
-        """Write rows to one file, as they come."""
+        """Write rows to one Arrow stream, as they come."""
         path, writer, rows = self.new_path(), None, 0
-        for part in parts:
-            if len(part["case"]):
-                table = to_arrow(part)
-                writer = writer or pq.ParquetWriter(
-                    path,
-                    table.schema,
-                    compression="none",
-                    use_dictionary=False,
-                    write_statistics=False,
-                )
-                writer.write(table)
-                rows += table.num_rows
-        if writer:
-            writer.close()
+        with pa.OSFile(str(path), "wb") as file:
+            for part in parts:
+                table = pa.table(to_arrow(part))
+                if table.num_rows:
+                    writer = writer or pa.ipc.new_stream(file, table.schema)
+                    writer.write_table(table, _batch_rows(table.num_columns))
+                    rows += table.num_rows
         return Spilled(self, [path], rows)
 
     def partition(self, parts: Iterator[Part], target: Path) -> None:
@@ -120,11 +117,13 @@ class Spilled:
 
     def parts(self, columns: list[str]) -> Iterator[Part]:
         for path in self.files:
-            with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
-                size = max(1024, _BATCH_BYTES // (8 * len(columns)))
-                yield from map(
-                    from_arrow, file.iter_batches(size, columns=columns, use_threads=False)
-                )
+            with pa.OSFile(str(path)) as file:
+                if path.suffix == ".parquet":  # as DuckDB wrote it
+                    reader = pq.ParquetFile(file, pre_buffer=False)
+                    batches = reader.iter_batches(_batch_rows(len(columns)), columns=columns, use_threads=False)
+                else:
+                    batches = (batch.select(columns) for batch in pa.ipc.open_stream(file))
+                yield from map(from_arrow, batches)
 
     def whole(self, columns: list[str]) -> Part:
         whole: Part = {}

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from concordant.inputs.errors import InputError, listed, quoted
 from concordant.tables.batches import Batch, Origin, numbered
-from concordant.tables.cells import text_batches
+from concordant.tables.cells import text_batches, without_empty_rows
 from concordant.tables.headers import MissingColumnError, column_positions, find_header
 from concordant.tables.request import FileOptions, Request
 
@@ -185,7 +185,7 @@ def _read_workbook(
         pa.array(map(_cell_text, column), pa.binary())
         for column in zip(*rows[header + 1 :], strict=True)
     ]
-    blocks = [(cells, Origin(range(header + 2, len(rows) + 1), name))] if cells else []
+    blocks = [without_empty_rows(cells, Origin(range(header + 2, len(rows) + 1), name))] if cells else []
     yield from text_batches(
         blocks, dict(zip(request.columns, positions, strict=True)), request.roles, options.decimal
     )

@@ -134,7 +134,9 @@ def _summarise(
         summaries = GroupTallies(code, rows[score], rows["case"], *amounts).summaries()
         return piece.range, dict(zip(groups.tolist(), summaries, strict=True)), None
     tally = checked_tally(rows["case"], rows[score], *amounts)
-    return piece.range, {0: tally.summary()}, tally.coarsened(_OUTLINE_CELLS)
+    summary = tally.summary()
+    total = float(summary.cases.weight + summary.controls.weight)
+    return piece.range, {0: summary}, tally.coarsened(_OUTLINE_CELLS, total)
 
 
 def _combine(pieces: Iterable[tuple[Range, dict[int, Summary], Array | None]]) -> _Totals:
