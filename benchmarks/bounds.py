@@ -6,7 +6,16 @@ import tempfile
 from functools import partial
 
 import numpy as np
-from harness import best_time, binary_data, header, peak_bytes, row, run_process, seconds, survival_data
+from harness import (
+    best_time,
+    binary_data,
+    header,
+    peak_bytes,
+    row,
+    run_process,
+    seconds,
+    survival_data,
+)
 
 import concordant as cd
 

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 import timeit
 import tracemalloc
 
@@ -12,9 +11,7 @@ import numpy as np
 def best_time(call, budget=1.0):
     """Seconds per warm call: the best of several, within about `budget` seconds."""
     call()
-    began = time.perf_counter()
-    call()
-    once = time.perf_counter() - began
+    once = timeit.timeit(call, number=1)
     number = max(1, int(0.005 / once))
     repeats = max(2, min(60, int(budget / (once * number))))
     return min(once, min(timeit.repeat(call, number=number, repeat=repeats)) / number)

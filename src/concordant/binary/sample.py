@@ -17,9 +17,9 @@ from concordant.pairs.counts import share_won
 from concordant.pairs.hashing import MANY_ROWS, tally_few_scores
 from concordant.pairs.tally import (
     Tally,
-    count_weighted_pairs,
     tally_classes,
     tally_rows,
+    weighted_auc,
 )
 
 _NEGLIGIBLE_WEIGHT = 1e-100
@@ -99,7 +99,7 @@ def checked_auc(is_case: Array, keys: Array, mass: Array | None) -> float:
         area = plain_auc(is_case, keys)
         assert area is not None
         return area
-    return share_won(*count_weighted_pairs(keys, is_case, mass))
+    return weighted_auc(keys, is_case, mass)
 
 
 def checked_tally(is_case: Array, keys: Array, weight: Array | None, counts: Array | None) -> Tally:

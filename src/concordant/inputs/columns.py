@@ -152,6 +152,8 @@ def _from_numpy(name: str, array: Array) -> Column:
     if kind in "biufmM":
         if not array.dtype.isnative:
             array = array.astype(array.dtype.newbyteorder("="))
+        if kind == "b" and array.view(np.uint8).max(initial=0) > 1:  # as in Pillow's masks
+            array = array.view(np.uint8) != 0
         return Column(name, array, null)
     if kind in "cV":
         raise InputError(f"`{name}` must hold real numbers or labels, not dtype {array.dtype}.")

@@ -9,8 +9,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
+
+from concordant.inputs.columns import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,6 +30,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(function, nogil=True, error_model="numpy", cache=True))
     except RuntimeError:
         return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+
+
+def zeroed(shape: int | tuple[int, int], dtype: Any = np.float64) -> Array:
+    """Zeros to add to. With `np.zeros` each page would fault twice: when read, and when written."""
+    return np.full(shape, 0, dtype)
 
 
 def interpreted(function: Function) -> Function:

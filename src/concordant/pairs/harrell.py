@@ -13,6 +13,7 @@ from concordant.pairs.threads import ROWS_PER_THREAD, cores, map_threads
 _FEW_ROWS = 160
 """Up to here, comparing every pair is quicker than sorting."""
 
+_CACHED_ROWS = 2**19
 _FAN_BITS = 4
 _FAN = 1 << _FAN_BITS
 _AFTER = (np.arange(2 * _FAN) > _FAN).astype(np.int32)
@@ -121,6 +122,10 @@ def _count_below(ranks: Array, seats: Array, flush: Array) -> tuple[int, int]:
     won = pairs = 0
     for place in range(size - 1, -1, -1):
         rank, is_event = ranks[unsigned(place)] >> 1, ranks[unsigned(place)] & 1
+        if size > _CACHED_ROWS:
+            coming = ranks[unsigned(max(place - AHEAD, 0))] >> 7
+            prefetch(present, coming)
+            prefetch(tree, coming)
         word, words, tier = rank >> 6, size >> 6, 0
         below = _ones(present[unsigned(word)] & ((1 << (rank & 63)) - 1)) + tree[unsigned(word)]
         while words >= _FAN:

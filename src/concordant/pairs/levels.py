@@ -1,7 +1,9 @@
 """Linear passes over a tally: `weight[level, CONTROL]` and `weight[level, CASE]`, ascending."""
 
+import numpy as np
+
 from concordant.inputs.columns import Array
-from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
 
 CONTROL, CASE = 0, 1
 
@@ -17,26 +19,34 @@ def count_levels(keys: Array, from_first: Array) -> tuple[int, int]:
 
 
 @kernel
-def collapse(
-    merged: Array, from_first: Array, first: Array | None, second: Array | None, keys: Array, weight: Array
-) -> None:
-    """Sum merged keys by level. Without weights, those `from_first` are cases and weigh 1."""
-    level, at_first, controls, cases = -1, 0, 0.0, 0.0
+def count_classes(merged: Array, is_case: Array, keys: Array, weight: Array) -> None:
+    """The tally of rows in key order."""
+    level, rows, cases = -1, 0, 0
     for step in range(merged.size):
-        same = (merged[step] == merged[unsigned(max(step - 1, 0))]) & (step > 0)
-        more_controls, more_cases = 1.0 - from_first[step], 1.0 * from_first[step]
-        if first is not None and second is not None:
-            # Both sides are read and one is multiplied by 0, which spares a mispredicted branch.
-            a, b = unsigned(min(at_first, len(first) - 1)), unsigned(min(step - at_first, len(second) - 1))
-            more_controls, more_cases = (
-                more_cases * first[a, CONTROL] + more_controls * second[b, CONTROL],
-                more_cases * first[a, CASE] + more_controls * second[b, CASE],
-            )
-            at_first += from_first[step]
+        same = np.int64((merged[step] == merged[unsigned(max(step - 1, 0))]) & (step > 0))
         level += 1 - same
-        controls, cases = controls * same + more_controls, cases * same + more_cases
+        rows, cases = (rows & -same) + 1, (cases & -same) + is_case[step]
         keys[unsigned(level)] = merged[step]
-        weight[unsigned(level), CONTROL], weight[unsigned(level), CASE] = controls, cases
+        weight[unsigned(level), CONTROL], weight[unsigned(level), CASE] = rows - cases, cases
+
+
+@kernel
+def add_tallies(
+    merged: Array, from_first: Array, keys: Array, weight: Array, first: Array, second: Array
+) -> None:
+    """The sum of two tallies, whose keys have been merged."""
+    level, at_first, at_second = -1, 0, 0
+    for level_ahead in range(len(weight)):
+        weight[level_ahead, CONTROL] = weight[level_ahead, CASE] = 0.0
+    for step in range(merged.size):
+        level += (merged[step] != merged[unsigned(max(step - 1, 0))]) | (step == 0)
+        keys[unsigned(level)] = merged[step]
+        # Both sides are read and one is multiplied by 0, which spares a mispredicted branch.
+        a, b = unsigned(min(at_first, len(first) - 1)), unsigned(min(at_second, len(second) - 1))
+        at_first, at_second = at_first + from_first[step], at_second + 1 - from_first[step]
+        share = np.float64(from_first[step])
+        for side in CONTROL, CASE:
+            weight[unsigned(level), side] += share * first[a, side] + (1 - share) * second[b, side]
 
 
 @kernel
@@ -168,3 +178,17 @@ def coarsen(weight: Array, most: float, coarse: Array) -> int:
         cases += weight[level, CASE]
     coarse[filled, CONTROL], coarse[filled, CASE] = controls, cases
     return filled + 1
+
+
+@kernel
+def add_in_order(rows: Array, first: Array, is_case: Array, amounts: Array, weight: Array) -> None:
+    """Sum amounts by level. Flags come as bytes, since Numba would branch on booleans."""
+    level, controls, cases = -1, 0.0, 0.0
+    for place in range(rows.size):
+        coming, row = rows[unsigned(min(place + AHEAD, rows.size - 1))], unsigned(rows[place])
+        prefetch(amounts, coming)
+        prefetch(is_case, coming)
+        level += first[place]
+        carried, to_cases = np.float64(1 - first[place]), amounts[row] * np.float64(is_case[row])
+        controls, cases = controls * carried + (amounts[row] - to_cases), cases * carried + to_cases
+        weight[unsigned(level), CONTROL], weight[unsigned(level), CASE] = controls, cases

@@ -4,9 +4,8 @@
 whose high bits are the value and whose low bits are the row number.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from concordant import limits
 from concordant.inputs.columns import Array
 from concordant.inputs.options import check_limit
 from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
-from concordant.pairs.threads import ROWS_PER_THREAD, even_slices, map_threads, run_together, threads_for
+from concordant.pairs.threads import ROWS_PER_THREAD, map_threads, threads_for
 
 _LONG_RUN = 160
 """Longer runs are left to NumPy, since sorting by counting smaller keys is quadratic."""
@@ -32,6 +31,16 @@ class Order(NamedTuple):
 
     rows: Array
     first: Array
+
+    def ranges(self, size: int) -> list["Order"]:
+        """Consecutive pieces of about this size, which never part equal values."""
+        cuts = [0]
+        while (start := cuts[-1] + size) < self.first.size:
+            cut = start + int(self.first[start:].argmax())
+            if not self.first[cut]:
+                break
+            cuts.append(cut)
+        return [Order(self.rows[a:b], self.first[a:b]) for a, b in pairwise([*cuts, self.first.size])]
 
 
 class Ranks(NamedTuple):
@@ -95,23 +104,6 @@ def rank_rows(values: Array, threads: int | None = None) -> Ranks:
 def ranks_from(order: Order) -> Ranks:
     rank = np.empty(order.rows.size, np.int32)
     return Ranks(rank, _number_levels(*order, rank))
-
-
-def in_key_order(keys: Array, *columns: Any) -> tuple[Ranks, list[Any]]:
-    """The columns (or None) sorted by key, and their ranks. Reading those stays in cache."""
-    rows, first = order_rows(keys)
-    columns = tuple(None if column is None else np.ascontiguousarray(column) for column in columns)
-    rank = np.empty(keys.size, np.int32)
-    ordered = [None if column is None else np.empty_like(column) for column in columns]
-    parts = even_slices(keys.size, threads_for(keys.size))
-    jobs: list[Callable[[], Any]] = [partial(_number_levels, rows[:0], first, rank)]
-    jobs += [
-        partial(_gather, column, rows[part], target[part])
-        for column, target in zip(columns, ordered, strict=True)
-        if target is not None
-        for part in parts
-    ]
-    return Ranks(rank, run_together(jobs, keys.size)[0]), ordered
 
 
 def order_by_group(group: Array, groups: int, rows: Array | None = None) -> tuple[Array, Array]:
@@ -201,21 +193,12 @@ def _repair(
 
 @kernel
 def _number_levels(rows: Array, first: Array, rank: Array) -> int:
-    """Ranks go to `rows`, or stay in order if that is empty."""
     level = -1
-    for place in range(first.size):
-        if rows.size:
-            prefetch(rank, rows[unsigned(min(place + AHEAD, rows.size - 1))])
-        level += first[place]
-        rank[unsigned(rows[place] if rows.size else place)] = level
-    return level + 1
-
-
-@kernel
-def _gather(values: Array, rows: Array, gathered: Array) -> None:
     for place in range(rows.size):
-        prefetch(values, rows[unsigned(min(place + AHEAD, rows.size - 1))])
-        gathered[place] = values[unsigned(rows[place])]
+        prefetch(rank, rows[unsigned(min(place + AHEAD, rows.size - 1))])
+        level += first[place]
+        rank[unsigned(rows[place])] = level
+    return level + 1
 
 
 @kernel

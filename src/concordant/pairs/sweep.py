@@ -18,7 +18,7 @@ _FAN = 1 << _FAN_BITS
 _STEPS = np.triu(np.ones((_FAN + 1, _FAN))).ravel()
 """Row s is 1 from slot s on."""
 
-_LOOKAHEAD = 12
+_LOOKAHEAD = 8
 NO_PLACES = np.empty(0, np.int32)
 _NOTHING = np.empty(0)
 

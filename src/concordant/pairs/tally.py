@@ -1,18 +1,19 @@
 """The weight of controls and of cases at each distinct score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from concordant.inputs.columns import EXACT_FLOATS, Array
 from concordant.pairs import levels as passes
-from concordant.pairs.compiling import interpreted
+from concordant.pairs.compiling import interpreted, zeroed
 from concordant.pairs.counts import as_integers
 from concordant.pairs.levels import CASE, CONTROL
 from concordant.pairs.merging import merge_sorted
-from concordant.pairs.ordering import Ranks, in_key_order, sort_in_place
+from concordant.pairs.ordering import Order, Ranks, order_rows, sort_in_place
 from concordant.pairs.summary import ClassSummary, Summary, combine
 from concordant.pairs.threads import even_slices, map_threads, threads_for
 
@@ -110,7 +111,7 @@ def tally_classes(cases: Array, controls: Array) -> Tally:
 
 def add_by_level(ranks: Ranks, is_case: Array, amounts: Array | None) -> Array:
     """Rows' amounts (1 by default), summed by level and class."""
-    weight = np.zeros((ranks.levels, 2))
+    weight = zeroed((ranks.levels, 2))
     passes.add_rows(
         ranks.rank, is_case, np.ones(is_case.size) if amounts is None else amounts, weight
     )
@@ -121,23 +122,45 @@ def tally_ranked(
     ranks: Ranks, keys: Array, is_case: Array, weight: Array | None, counts: Array | None
 ) -> Tally:
     """The tally of ranked rows, whose distinct `keys` are given."""
+    return _tally(partial(add_by_level, ranks, is_case), keys, is_case, weight, counts)
+
+
+def tally_rows(keys: Array, is_case: Array, weight: Array | None, counts: Array | None) -> Tally:
+    order = order_rows(keys)
+
+    def add(amounts: Array | None) -> Array:
+        ranges = order.ranges(_RANGE_LEVELS)
+        return np.concatenate(map_threads(partial(_add_in_order, is_case, amounts), ranges, keys.size))
+
+    return _tally(add, keys.take(order.rows.compress(order.first)), is_case, weight, counts)
+
+
+def weighted_auc(keys: Array, is_case: Array, mass: Array) -> float:
+    """Range by range, so that no tally outgrows the cache."""
+
+    def summarise(order: Order) -> Summary:
+        *pairs, controls, cases = passes.count_binary_pairs(_add_in_order(is_case, mass, order))
+        return Summary(ClassSummary(weight=cases), ClassSummary(weight=controls), *pairs)
+
+    return combine(map_threads(summarise, order_rows(keys).ranges(_RANGE_LEVELS), keys.size)).auc
+
+
+def _add_in_order(is_case: Array, amounts: Array | None, order: Order) -> Array:
+    weight = np.empty((np.count_nonzero(order.first), 2))
+    amounts = np.broadcast_to(1.0, is_case.size) if amounts is None else amounts
+    passes.add_in_order(order.rows, order.first.view(np.uint8), is_case.view(np.uint8), amounts, weight)
+    return weight
+
+
+def _tally(
+    add: Callable[[Array | None], Array], keys: Array, is_case: Array, weight: Array | None, counts: Array | None
+) -> Tally:
     if counts is None:
         mass, cases, rows = weight, int(np.count_nonzero(is_case)), is_case.size
     else:
         mass = counts if weight is None else weight * counts
         cases, rows = int(np.einsum("i,i", counts, is_case)), int(counts.sum())
-    squares = None if weight is None else add_by_level(ranks, is_case, weight * mass)
-    return Tally(keys, add_by_level(ranks, is_case, mass), (rows - cases, cases), squares)
-
-
-def tally_rows(keys: Array, is_case: Array, weight: Array | None, counts: Array | None) -> Tally:
-    ranks, (keys, is_case, weight, counts) = in_key_order(keys, keys, is_case, weight, counts)
-    return tally_ranked(ranks, ranks.distinct(keys), is_case, weight, counts)
-
-
-def count_weighted_pairs(keys: Array, is_case: Array, mass: Array) -> tuple[float, ...]:
-    ranks, (is_case, mass) = in_key_order(keys, is_case, mass)
-    return passes.count_binary_pairs(add_by_level(ranks, is_case, mass))[:3]
+    return Tally(keys, add(mass), (rows - cases, cases), None if weight is None else add(weight * mass))
 
 
 def unit_influence(weight: Array, ranks: Ranks, is_case: Array) -> tuple[float, Array]:
@@ -182,12 +205,13 @@ def _merge(
     keys, weight = merged if levels[-1] == size else np.empty(levels[-1], merged.dtype), np.empty((levels[-1], 2))
 
     def collapse(number: int) -> None:
-        part, level, taken = parts[number], levels[number], firsts[number]
-        rest = [
-            None if side is None else side[min(used, len(side) - 1) :]
-            for side, used in ((first_weight, taken), (second_weight, part.start - taken))
-        ]
-        passes.collapse(merged[part], from_first[part], rest[0], rest[1], keys[level:], weight[level:])
+        part, taken, filled = parts[number], firsts[number], slice(*levels[number : number + 2])
+        steps = merged[part], from_first[part].view(np.uint8), keys[filled], weight[filled]
+        if first_weight is None or second_weight is None:
+            passes.count_classes(*steps)
+        else:
+            rests = (first_weight, taken), (second_weight, part.start - taken)
+            passes.add_tallies(*steps, *(side[min(used, len(side) - 1) :] for side, used in rests))
 
     map_threads(collapse, range(len(parts)), size)
     return keys, weight

@@ -15,7 +15,9 @@ def arrange(
     """Put rows in time order and find their blocks: one time's events, then its other rows."""
     for place in range(rows.size):
         row = unsigned(rows[place])
-        prefetch(rank, rows[unsigned(min(place + AHEAD, rows.size - 1))])
+        coming = rows[unsigned(min(place + AHEAD, rows.size - 1))]
+        prefetch(rank, coming)
+        prefetch(status, coming)
         sorted_status[place], sorted_rank[place] = status[row], rank[row]
     start, was_event = 0, False
     for place in range(rows.size):

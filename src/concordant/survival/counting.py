@@ -10,7 +10,7 @@ from concordant.inference.design import dot
 from concordant.inputs.columns import EXACT_FLOATS, Array
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import COMPETING, EVENT
-from concordant.pairs.compiling import interpreted
+from concordant.pairs.compiling import interpreted, zeroed
 from concordant.pairs.counts import as_integers, share_won
 from concordant.pairs.sweep import NO_PLACES, NO_TOTALS, RowTotals, Side, sweep
 from concordant.pairs.threads import map_threads
@@ -155,7 +155,7 @@ class WeightedPairs:
 
 
 def _zero_totals(size: int) -> RowTotals:
-    return RowTotals(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size, np.int32))
+    return RowTotals(zeroed(size), zeroed(size), zeroed(size), zeroed(size, np.int32))
 
 
 def _time_weights(rule: PairRule, mass: Array) -> tuple[Array, Array | None]:
