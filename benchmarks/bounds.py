@@ -36,7 +36,8 @@ def shapes(values):
         "all nearly equal": 1 + rng.integers(size, size=size) * 2.0**-52,
         "one huge tie": np.where(rng.random(size) < 0.9, 0, values),
         "one outlier": np.append(1 + rng.integers(size, size=size - 1) * 2.0**-52, -1e300),
-        "clumps of near ties": rng.integers(1, size // 50, size) * (1 + rng.integers(999, size=size) * 2.0**-52),
+        "clumps of near ties": rng.integers(1, size // 50, size)
+        * (1 + rng.integers(999, size=size) * 2.0**-52),
         "whole days": np.ceil(500 * np.abs(values)),
     }
 
@@ -52,7 +53,12 @@ def calls(rows):
         "`grouped_auc`": (lambda s: cd.grouped_auc(y, s, group), score),
         "`c_index`": (lambda s: cd.c_index(time, event, risk=s), risk),
         "`concordance().se`": (lambda s: cd.concordance(time, event, risk=s).se, risk),
-        "`concordance().se`, by time": (lambda t: cd.concordance(np.append(t[1:], -1e301), event | (time == time[-1]), risk=risk).se, time),
+        "`concordance().se`, by time": (
+            lambda t: (
+                cd.concordance(np.append(t[1:], -1e301), event | (time == time[-1]), risk=risk).se
+            ),
+            time,
+        ),
     }
 
 
@@ -61,7 +67,11 @@ def floor_and_memory():
         y, score = binary_data(rows)
         ratio = best_time(partial(cd.auc, y, score)) / best_time(partial(np.sort, score))
         judged(f"`auc` over one `np.sort`, {rows:.0e} rows", ratio, 1.3)
-    judged("`auc` memory over the scores' bytes", peak_bytes(partial(cd.auc, y, score)) / score.nbytes, 1.25)
+    judged(
+        "`auc` memory over the scores' bytes",
+        peak_bytes(partial(cd.auc, y, score)) / score.nbytes,
+        1.25,
+    )
 
 
 def survival_options():
@@ -78,7 +88,9 @@ def survival_options():
         plain = partial(function, time, event, risk=risk)
         base, most = best_time(plain), peak_bytes(plain)
         for name, option in options.items():
-            call = partial(function, time, status if "cause" in option else event, risk=risk, **option)
+            call = partial(
+                function, time, status if "cause" in option else event, risk=risk, **option
+            )
             judged(f"`{function.__name__}` with {name} over plain", best_time(call) / base, 3)
             most = max(most, peak_bytes(call))
     judged("`concordance` memory a row, worst of those", most / M, 100, " B")
@@ -114,12 +126,16 @@ def start_up():
     ours = "import concordant as cd; cd.auc([0, 1, 0, 1], [.1, .4, .35, .8])"
     theirs = "from sklearn.metrics import roc_auc_score as f; f([0, 1, 0, 1], [.1, .4, .35, .8])"
     mine = best("-c", ours)
-    judged(f"import and one AUC ({seconds(mine)}) over scikit-learn", mine / best("-c", theirs), 0.7)
+    judged(
+        f"import and one AUC ({seconds(mine)}) over scikit-learn", mine / best("-c", theirs), 0.7
+    )
     job = "-m concordant auc examples/breast_cancer.csv --outcome diagnosis --positive malignant"
     job = [*job.split(), "--score", "radius", "--score", "texture"]
     for name, command in ("one AUC", ["-c", ours]), ("`concordant auc` with a comparison", job):
         with tempfile.TemporaryDirectory() as empty:
-            cold = run_process(sys.executable, *command, env=os.environ | {"NUMBA_CACHE_DIR": empty})
+            cold = run_process(
+                sys.executable, *command, env=os.environ | {"NUMBA_CACHE_DIR": empty}
+            )
         judged(f"first run ever, {name}", cold[0], 5, " s")
     judged("`concordant --help`", best("-m", "concordant", "--help"), 0.3, " s")
 

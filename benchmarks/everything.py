@@ -51,8 +51,17 @@ def accumulated(y, score):
 
 
 def work(rows):
-    (y, s), (time, event, risk), rng = binary_data(rows, 0.3, seed=9), survival_data(rows, seed=9), np.random.default_rng(9)
-    other, w, fold, user = s + rng.normal(size=rows), rng.random(rows), np.arange(rows) % 5, np.arange(rows) // 20
+    (y, s), (time, event, risk), rng = (
+        binary_data(rows, 0.3, seed=9),
+        survival_data(rows, seed=9),
+        np.random.default_rng(9),
+    )
+    other, w, fold, user = (
+        s + rng.normal(size=rows),
+        rng.random(rows),
+        np.arange(rows) % 5,
+        np.arange(rows) // 20,
+    )
     grade, chances = rng.integers(3, size=rows), rng.dirichlet([1, 1, 1], rows)
     table, small = pl.DataFrame({"y": y, "s": s, "other": other, "fold": fold}), rows < 10**7
     times = np.quantile(time, [0.25, 0.5, 0.75])
@@ -74,14 +83,25 @@ def work(rows):
 
     return {
         "`auc`; scikit-learn": (lambda: cd.auc(y, s), sklearn),
-        "weighted `roc().ci()`; scikit-learn's AUC": (lambda: cd.roc(y, s, sample_weight=w).ci(), sklearn),
-        "clustered `roc().ci()`; scikit-learn's AUC": (lambda: cd.roc(y, s, cluster=user).ci(), sklearn),
+        "weighted `roc().ci()`; scikit-learn's AUC": (
+            lambda: cd.roc(y, s, sample_weight=w).ci(),
+            sklearn,
+        ),
+        "clustered `roc().ci()`; scikit-learn's AUC": (
+            lambda: cd.roc(y, s, cluster=user).ci(),
+            sklearn,
+        ),
         "`roc().influence`": (lambda: cd.roc(y, s).influence,),
         "`roc().best_threshold()`; `roc_curve`": (lambda: cd.roc(y, s).best_threshold(), curve),
         "`roc().at()`; `roc_curve`": (lambda: cd.roc(y, s).at(threshold=0.5), curve),
-        "`roc().ks`; SciPy": (lambda: cd.roc(y, s).ks, lambda: stats.ks_2samp(s[y], s[~y], method="asymp")),
+        "`roc().ks`; SciPy": (
+            lambda: cd.roc(y, s).ks,
+            lambda: stats.ks_2samp(s[y], s[~y], method="asymp"),
+        ),
         "`roc().bootstrap()`, 20 resamples": (lambda: cd.roc(y, s).bootstrap(n_resamples=20),),
-        "`roc().bootstrap_threshold()`, 20": (lambda: cd.roc(y, s).bootstrap_threshold(n_resamples=20),),
+        "`roc().bootstrap_threshold()`, 20": (
+            lambda: cd.roc(y, s).bootstrap_threshold(n_resamples=20),
+        ),
         "`roc().band()`, 20": (lambda: cd.roc(y, s).band(n_resamples=20),),
         "`roc().plot()`; `RocCurveDisplay`": (
             lambda: drawn(cd.roc(y, s).plot),
@@ -89,7 +109,10 @@ def work(rows):
         ),
         "`roc().plot_lattice()`": (lambda: drawn(cd.roc(y, s).plot_lattice),),
         "`compare_many`, 3 paired": (lambda: cd.compare_many(three(), paired=True),),
-        "`mann_whitney`; SciPy, which is not exact": (lambda: cd.mann_whitney(s[y], s[~y]), lambda: stats.mannwhitneyu(s[y], s[~y])),
+        "`mann_whitney`; SciPy, which is not exact": (
+            lambda: cd.mann_whitney(s[y], s[~y]),
+            lambda: stats.mannwhitneyu(s[y], s[~y]),
+        ),
         "`explain`": (lambda: cd.explain(y, s),),
         "`multiclass_auc`; scikit-learn": (
             lambda: cd.multiclass_auc(grade, chances),
@@ -99,18 +122,31 @@ def work(rows):
         "`cv_auc`; scikit-learn by fold": (lambda: cd.cv_auc(y, s, fold), by_fold),
         "`auc_breakdown`": (lambda: cd.auc_breakdown(y, s, fold),),
         "`Accumulator`; scikit-learn": (lambda: accumulated(y, s), sklearn),
-        "`evaluate` by 5 groups; scikit-learn by group": (lambda: cd.evaluate(table, outcome="y", scores="s", by="fold"), by_fold),
+        "`evaluate` by 5 groups; scikit-learn by group": (
+            lambda: cd.evaluate(table, outcome="y", scores="s", by="fold"),
+            by_fold,
+        ),
         "`c_index`; lifelines": (lambda: cd.c_index(time, event, risk=risk), small and harrell),
-        "`concordance().ci()`; lifelines' C": (lambda: cd.concordance(time, event, risk=risk).ci(), small and harrell),
-        "`concordance().bootstrap()`, 20": (lambda: cd.concordance(time, event, risk=risk).bootstrap(n_resamples=20),),
-        "`dynamic_auc().ci()`, 3 times": (lambda: cd.dynamic_auc(time, event, risk=risk, times=times).ci(),),
+        "`concordance().ci()`; lifelines' C": (
+            lambda: cd.concordance(time, event, risk=risk).ci(),
+            small and harrell,
+        ),
+        "`concordance().bootstrap()`, 20": (
+            lambda: cd.concordance(time, event, risk=risk).bootstrap(n_resamples=20),
+        ),
+        "`dynamic_auc().ci()`, 3 times": (
+            lambda: cd.dynamic_auc(time, event, risk=risk, times=times).ci(),
+        ),
         "drop-in `roc_auc_score`": (lambda: our_sklearn.roc_auc_score(y, s), sklearn),
         "drop-in `roc_curve`": (lambda: our_sklearn.roc_curve(y, s), curve),
         "drop-in `average_precision_score`": (
             lambda: our_sklearn.average_precision_score(y, s),
             lambda: metrics.average_precision_score(y, s),
         ),
-        "drop-in `concordance_index`": (lambda: our_lifelines.concordance_index(time, risk, event), small and harrell),
+        "drop-in `concordance_index`": (
+            lambda: our_lifelines.concordance_index(time, risk, event),
+            small and harrell,
+        ),
         "drop-in `concordance_index_censored`": (
             lambda: our_sksurv.concordance_index_censored(event, time, risk),
             small and (lambda: sksurv.metrics.concordance_index_censored(event, time, risk)),
@@ -138,7 +174,9 @@ def held_in(rows):
 
     def calls(name, labels, scores):
         positive = "ill" if "labels" in name else None
-        return lambda: cd.auc(labels, scores, pos_label=positive), lambda: metrics.roc_auc_score(labels, scores)
+        return lambda: cd.auc(labels, scores, pos_label=positive), lambda: metrics.roc_auc_score(
+            labels, scores
+        )
 
     return {f"`auc` on {name}": calls(name, *pair) for name, pair in pairs.items()}
 
@@ -165,11 +203,18 @@ def commands():
         for name, job in jobs.items():
             command = sys.executable, "-m", "concordant", *job.format(folder).split()
             paths = [Path(folder, f"{rows}.parquet") for rows in SIZES]
-            row(f"`concordant {name}`", *(seconds(min(run_process(*command, path)[0] for _ in range(2))) for path in paths))
+            row(
+                f"`concordant {name}`",
+                *(seconds(min(run_process(*command, path)[0] for _ in range(2))) for path in paths),
+            )
 
 
 if __name__ == "__main__":
     header("Work; peer", "100 rows", "1e4 rows", "1e7 rows")
-    parts = {"functions": lambda: print_table(work), "containers": lambda: print_table(held_in), "commands": commands}
+    parts = {
+        "functions": lambda: print_table(work),
+        "containers": lambda: print_table(held_in),
+        "commands": commands,
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

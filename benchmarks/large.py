@@ -30,7 +30,8 @@ import sys, duckdb
 db = duckdb.connect(config={"memory_limit": "1GB", "temp_directory": sys.argv[1] + ".spill"})
 db.execute("SET enable_progress_bar = false")
 print(db.execute('''
-    WITH levels AS (SELECT score, sum(y) m, count(*) - sum(y) n FROM read_parquet(?) GROUP BY score),
+    WITH levels AS (
+        SELECT score, sum(y) m, count(*) - sum(y) n FROM read_parquet(?) GROUP BY score),
     ranked AS (SELECT m, n, sum(n) OVER (ORDER BY score ROWS UNBOUNDED PRECEDING) upto FROM levels)
     SELECT sum(m * (upto - n / 2)) / sum(m) / sum(n) FROM ranked''', sys.argv[1:]).fetchone()[0])
 """
@@ -46,7 +47,9 @@ def write_rows(path, millions):
 
 def command(path, *options, repeats=1):
     arguments = ["auc", path, "--outcome", "y", "--score", "score", "--format", "json", *options]
-    taken, peak, output = min(run_process(sys.executable, "-m", "concordant", *arguments) for _ in range(repeats))
+    taken, peak, output = min(
+        run_process(sys.executable, "-m", "concordant", *arguments) for _ in range(repeats)
+    )
     return taken, peak, json.loads(output)["results"][0]["estimate"]
 
 
@@ -66,17 +69,35 @@ def files(folder):
     pl.read_parquet(write_rows(folder / "rows.parquet", 10)).write_csv(folder / "rows.csv")
     for kind in "Parquet", "CSV":
         path = folder / f"rows.{kind.lower()}"
-        versus(f"`concordant auc`, 1e7 rows of {kind}", "Polars and scors", POLARS, path, 1, repeats=5)
+        versus(
+            f"`concordant auc`, 1e7 rows of {kind}", "Polars and scors", POLARS, path, 1, repeats=5
+        )
 
 
 def beyond_memory(folder):
     path = write_rows(folder / "rows.parquet", 100)
-    versus("1e8 rows of Parquet, `--memory 1GB`", "DuckDB window query", WINDOW, path, 5, "--memory", "1GB")
+    versus(
+        "1e8 rows of Parquet, `--memory 1GB`",
+        "DuckDB window query",
+        WINDOW,
+        path,
+        5,
+        "--memory",
+        "1GB",
+    )
 
 
 def billion(folder):
     taken, peak, _ = command(write_rows(folder / "rows.parquet", 1000), "--memory", "1GB")
-    row("1e9 rows of Parquet, `--memory 1GB`", "", "", seconds(taken), "", "", f"{peak / 1e6:.0f} MB")
+    row(
+        "1e9 rows of Parquet, `--memory 1GB`",
+        "",
+        "",
+        seconds(taken),
+        "",
+        "",
+        f"{peak / 1e6:.0f} MB",
+    )
 
 
 def spark(folder):
@@ -84,12 +105,19 @@ def spark(folder):
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {"spark.driver.memory": "4g", "spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}
+    settings = {
+        "spark.driver.memory": "4g",
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+    }
     session = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
     frame = session.read.parquet(str(write_rows(folder / "rows.parquet", 10)))
     evaluator = BinaryClassificationEvaluator(rawPredictionCol="score", labelCol="y")
     timings = []
-    for call in (lambda rows: cd.evaluate(rows, outcome="y", scores="score").results[0]["estimate"], evaluator.evaluate):
+    for call in (
+        lambda rows: cd.evaluate(rows, outcome="y", scores="score").results[0]["estimate"],
+        evaluator.evaluate,
+    ):
         call(frame.sample(0.001))
         began = time.perf_counter()
         timings.append((call(frame), time.perf_counter() - began))

@@ -172,7 +172,9 @@ ROWS = [
     ("`dynamic_auc` with se, whole days", partial(dynamic, True), 10, 1e-4),
     (
         "ROC curve, 1e6",
-        partial(toolbox, curve_points, lambda y, s: metrics.roc_curve(y, s, drop_intermediate=False)[1]),
+        partial(
+            toolbox, curve_points, lambda y, s: metrics.roc_curve(y, s, drop_intermediate=False)[1]
+        ),
         8, 1e-9,
     ),
     (

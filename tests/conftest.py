@@ -12,8 +12,17 @@ from concordant.pairs import threads
 matplotlib.use("Agg")
 
 # No deadline, because a first call may compile.
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=120, database=None, suppress_health_check=list(HealthCheck))
-settings.register_profile("long", settings.get_profile("quick"), max_examples=3000, derandomize=False)
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=120,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "long", settings.get_profile("quick"), max_examples=3000, derandomize=False
+)
 settings.load_profile("quick")
 
 
@@ -30,7 +39,9 @@ def examples():
 @pytest.fixture
 def run():
     """The command line, in this process."""
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    return lambda *arguments: CliRunner().invoke(
+        main, list(map(str, arguments)), catch_exceptions=False
+    )
 
 
 @pytest.fixture

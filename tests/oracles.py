@@ -1,4 +1,4 @@
-"""The definitions in docs/methods.md, by brute force over all pairs. Nothing here is shared with src."""
+"""The definitions in docs/methods.md, by brute force over all pairs. No code is shared."""
 
 import math
 from collections import defaultdict
@@ -49,7 +49,9 @@ def binary_covariance(y, first, second, cluster=None):
         totals[unit][2 * int(y[row]) + 1] += second[row]
         holds[int(y[row])].add(unit)
     f0, f1, f = (Fraction(len(units), len(units) - 1) for units in (*holds, totals))
-    return float(sum(f1 * a * a2 + f0 * b * b2 + f * (a * b2 + b * a2) for b, b2, a, a2 in totals.values()))
+    return float(
+        sum(f1 * a * a2 + f0 * b * b2 + f * (a * b2 + b * a2) for b, b2, a, a2 in totals.values())
+    )
 
 
 def ranked_auc(y, score):
@@ -73,7 +75,17 @@ def kaplan_meier(rows, t, of_censoring, inclusive=False):
     return value
 
 
-def survival(time, status, risk, weighting="harrell", tau=math.inf, entry=None, strata=None, weight=None, censoring=None):
+def survival(
+    time,
+    status,
+    risk,
+    weighting="harrell",
+    tau=math.inf,
+    entry=None,
+    strata=None,
+    weight=None,
+    censoring=None,
+):
     """C, the five counts, influences, and who leads and follows. Status 2 is a competing event."""
     n = len(time)
     entry = [-math.inf] * n if entry is None else entry
@@ -85,7 +97,11 @@ def survival(time, status, risk, weighting="harrell", tau=math.inf, entry=None, 
             continue
         peers = [j for j in range(n) if strata[j] == strata[i]]
         own = [(entry[j], time[j], status[j], weight[j]) for j in peers]
-        source = own if censoring is None else [(-math.inf, t, s, 1) for t, s in zip(*censoring, strict=True)]
+        source = (
+            own
+            if censoring is None
+            else [(-math.inf, t, s, 1) for t, s in zip(*censoring, strict=True)]
+        )
         at_risk = sum(w for start, end, _, w in own if start < time[i] <= end)
         v = 1
         if weighting == "uno":
@@ -98,7 +114,9 @@ def survival(time, status, risk, weighting="harrell", tau=math.inf, entry=None, 
             size = weight[i] * weight[j] * v
             if status[j] == 2 and time[j] < time[i]:
                 if weighting == "uno":
-                    size *= kaplan_meier(source, time[i], True) / kaplan_meier(source, time[j], True)
+                    size *= kaplan_meier(source, time[i], True) / kaplan_meier(
+                        source, time[j], True
+                    )
             elif j == i or not entry[j] < time[i] <= time[j]:
                 continue
             elif time[j] == time[i] and status[j] == 1:
@@ -137,4 +155,10 @@ def dynamic(time, status, risk, t, censoring=None):
 
 
 def five(pairs):
-    return [pairs.concordant, pairs.discordant, pairs.tied_score, pairs.tied_outcome, pairs.tied_both]
+    return [
+        pairs.concordant,
+        pairs.discordant,
+        pairs.tied_score,
+        pairs.tied_outcome,
+        pairs.tied_both,
+    ]

@@ -10,7 +10,9 @@ from concordant.binary import accumulator
 
 
 def same(result, expected):
-    assert [result.auc, result.se, *result.ci()] == approx([expected.auc, expected.se, *expected.ci()], rel=1e-11)
+    assert [result.auc, result.se, *result.ci()] == approx(
+        [expected.auc, expected.se, *expected.ci()], rel=1e-11
+    )
     assert np.array_equal(result.thresholds, expected.thresholds)
     assert result.n == expected.n
 
@@ -52,7 +54,14 @@ def test_memory_follows_the_distinct_scores(rng):
 
 @pytest.mark.parametrize(
     "batch",
-    [([0, 1], [1, np.nan]), ([-1, 1], [1, 2]), ([0, 1], [1, 2], [1, -1]), ([0, 1], [2**60, 2**60 + 1]), ([0, 1], ["a", "b"]), (np.ones((2, 3)), np.ones((3, 2)))],
+    [
+        ([0, 1], [1, np.nan]),
+        ([-1, 1], [1, 2]),
+        ([0, 1], [1, 2], [1, -1]),
+        ([0, 1], [2**60, 2**60 + 1]),
+        ([0, 1], ["a", "b"]),
+        (np.ones((2, 3)), np.ones((3, 2))),
+    ],
 )
 def test_a_bad_batch_changes_nothing(batch):
     seen = cd.Accumulator()
@@ -79,6 +88,11 @@ def test_a_result_says_that_it_holds_no_rows():
     with pytest.raises(cd.InputError, match="empty"):
         seen.result()
     seen.update(["ill", "well"] * 2, [1, 2, 3, 4])
-    for ask in (lambda r: r.influence, lambda r: r.bootstrap(), lambda r: r.band(), lambda r: cd.compare(r, r, paired=True)):
+    for ask in (
+        lambda r: r.influence,
+        lambda r: r.bootstrap(),
+        lambda r: r.band(),
+        lambda r: cd.compare(r, r, paired=True),
+    ):
         with pytest.raises(cd.InputError, match="holds no rows"):
             ask(seen.result())

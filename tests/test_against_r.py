@@ -28,23 +28,33 @@ def index(**options):
 
 
 def over_time(event, **options):
-    a, b = (cd.dynamic_auc(d.time, event, risk=risk, times=[4, 10, 20], **options) for risk in (d.a, d.b))
+    a, b = (
+        cd.dynamic_auc(d.time, event, risk=risk, times=[4, 10, 20], **options)
+        for risk in (d.a, d.b)
+    )
     gap = cd.compare(a, b, paired=True)
     return [*a.estimate, *a.se, *gap.difference, *gap.se]
 
 
 def unpaired():
-    return cd.compare(curve("a", d[d.site == 1]), curve("a", d[d.site > 1]), paired=False, method="wald")
+    return cd.compare(
+        curve("a", d[d.site == 1]), curve("a", d[d.site > 1]), paired=False, method="wald"
+    )
 
 
 OURS = {
     "auc": lambda: [curve().auc, curve().se, *curve().ci(method="wald")],
     "paired": lambda: fields(cd.compare(curve(), curve("b"), paired=True), "statistic", "pvalue"),
     "unpaired": lambda: fields(unpaired(), "statistic", "pvalue"),
-    "partial": lambda: [curve().partial_auc(specificity=(0.7, 0.95)), curve().partial_auc(sensitivity=(0.8, 1), standardize=True)],
+    "partial": lambda: [
+        curve().partial_auc(specificity=(0.7, 0.95)),
+        curve().partial_auc(sensitivity=(0.8, 1), standardize=True),
+    ],
     "youden": lambda: fields(curve("untied").best_threshold(), "sensitivity", "specificity"),
     "power": lambda: cd.auc_power(0.7, 30, 45),
-    "mann_whitney": lambda: fields(curve("b").mann_whitney(method="asymptotic"), "statistic", "pvalue"),
+    "mann_whitney": lambda: fields(
+        curve("b").mann_whitney(method="asymptotic"), "statistic", "pvalue"
+    ),
     "cv": lambda: fields(cd.cv_auc(d.y, d.untied, d.fold), "estimate", "se"),
     "cv_clusters": lambda: fields(cd.cv_auc(d.y, d.untied, d.fold, cluster=d.id), "estimate", "se"),
     "harrell": index,

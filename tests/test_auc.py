@@ -31,7 +31,11 @@ def test_every_option_matches_the_all_pairs_count(sample, dtype, lower, data):
     y, score = sample
     weight = amounts(data, y.size, st.sampled_from([0.1, 1, 2.5, 30]))
     counts = amounts(data, y.size, st.integers(1, 3))
-    options = {"sample_weight": weight, "counts": counts, "direction": "lower" if lower else "higher"}
+    options = {
+        "sample_weight": weight,
+        "counts": counts,
+        "direction": "lower" if lower else "higher",
+    }
     rows = np.repeat(np.arange(y.size), 1 if counts is None else counts)
     auc, pairs, influence = oracles.binary(
         y[rows], (-score if lower else score)[rows], None if weight is None else weight[rows]
@@ -42,27 +46,42 @@ def test_every_option_matches_the_all_pairs_count(sample, dtype, lower, data):
         assert oracles.five(result.pairs) == pairs
         assert {type(count) for count in oracles.five(result.pairs)} == {int}
     else:
-        assert [cd.auc(y, score.astype(dtype), **options), result.auc] == approx([auc] * 2, abs=1e-13)
+        assert [cd.auc(y, score.astype(dtype), **options), result.auc] == approx(
+            [auc] * 2, abs=1e-13
+        )
         assert oracles.five(result.pairs) == approx(pairs, abs=1e-9)
     assert result.influence[rows] == approx(np.array(influence, float), abs=1e-13)
-    assert result.se == approx(math.sqrt(oracles.binary_covariance(y[rows], influence, influence)), abs=1e-13)
+    assert result.se == approx(
+        math.sqrt(oracles.binary_covariance(y[rows], influence, influence)), abs=1e-13
+    )
     assert np.trapezoid(result.tpr, result.fpr) == approx(auc, abs=1e-13)
 
 
 @given(samples(), st.data())
 def test_clustered_covariance_is_obuchowskis(sample, data):
     y, a = sample
-    b, cluster = (np.array(data.draw(st.lists(st.integers(0, 4), min_size=y.size, max_size=y.size))) for _ in range(2))
-    weight, counts = amounts(data, y.size, st.sampled_from([0.5, 1, 3])), amounts(data, y.size, st.integers(1, 3))
+    b, cluster = (
+        np.array(data.draw(st.lists(st.integers(0, 4), min_size=y.size, max_size=y.size)))
+        for _ in range(2)
+    )
+    weight, counts = (
+        amounts(data, y.size, st.sampled_from([0.5, 1, 3])),
+        amounts(data, y.size, st.integers(1, 3)),
+    )
     results = [cd.roc(y, s, cluster=cluster, sample_weight=weight, counts=counts) for s in (a, b)]
     if min(len(set(cluster[y])), len(set(cluster[~y]))) < 2:
         with pytest.raises(cd.InputError, match="at least two clusters"):
             results[0].ci()
         return
     rows = np.repeat(np.arange(y.size), 1 if counts is None else counts)
-    pulls = [oracles.binary(y[rows], s[rows], None if weight is None else weight[rows])[2] for s in (a, b)]
-    expected = [[oracles.binary_covariance(y[rows], p, q, cluster[rows]) for q in pulls] for p in pulls]
-    assert results[0].se**2 == approx(expected[0][0], abs=1e-13)
+    pulls = [
+        oracles.binary(y[rows], s[rows], None if weight is None else weight[rows])[2]
+        for s in (a, b)
+    ]
+    expected = [
+        [oracles.binary_covariance(y[rows], p, q, cluster[rows]) for q in pulls] for p in pulls
+    ]
+    assert results[0].se ** 2 == approx(expected[0][0], abs=1e-13)
     if expected[0][0] + expected[1][1] - 2 * expected[0][1] > 1e-12:
         assert cd.compare(*results, paired=True).covariance == approx(np.array(expected), abs=1e-13)
 
@@ -72,17 +91,27 @@ SHAPES = {
     "float32": lambda rng, n: rng.normal(size=n).astype("f4"),
     "few values": lambda rng, n: rng.integers(-20, 20, n) / 4,
     "signed zeros": lambda rng, n: rng.choice([0.0, -0.0, 1.0, -np.inf, np.inf], n),
-    "more values than the hash table holds": lambda rng, n: np.where(rng.random(n) < 0.7, 0, rng.normal(size=n)),
+    "more values than the hash table holds": lambda rng, n: np.where(
+        rng.random(n) < 0.7, 0, rng.normal(size=n)
+    ),
     "constant": lambda rng, n: np.ones(n),
     "sorted": lambda rng, n: np.arange(n, dtype="f8"),
-    "neighbouring floats and an outlier": lambda rng, n: np.append(1 + rng.integers(0, n, n - 1) * 2.0**-52, -1e300),
-    "clumps of neighbouring floats": lambda rng, n: rng.integers(-n // 60, n // 60, n) * (1 + rng.integers(0, 9, n) * 2.0**-52),
-    "extreme integers": lambda rng, n: rng.choice([-(2**63), 2**63 - 1000], n) + rng.integers(0, 1000, n),
+    "neighbouring floats and an outlier": lambda rng, n: np.append(
+        1 + rng.integers(0, n, n - 1) * 2.0**-52, -1e300
+    ),
+    "clumps of neighbouring floats": lambda rng, n: (
+        rng.integers(-n // 60, n // 60, n) * (1 + rng.integers(0, 9, n) * 2.0**-52)
+    ),
+    "extreme integers": lambda rng, n: (
+        rng.choice([-(2**63), 2**63 - 1000], n) + rng.integers(0, 1000, n)
+    ),
 }
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("rows", "share"), [(700, 0.5), (3000, 0.01), (150_000, 0.3), (150_000, 0.99)])
+@pytest.mark.parametrize(
+    ("rows", "share"), [(700, 0.5), (3000, 0.01), (150_000, 0.3), (150_000, 0.99)]
+)
 def test_fast_paths_agree_on_any_number_of_threads(shape, rows, share, rng, use_threads):
     score, y = SHAPES[shape](rng, rows), rng.random(rows) < share
     expected, weight, seen = float(oracles.ranked_auc(y, score)), rng.random(rows), set()
@@ -119,7 +148,9 @@ def test_pair_counts_are_exact_past_2_to_the_53():
 def test_scaling_the_weights_changes_nothing(scale, rng):
     y, score, weight = rng.random(40) < 0.4, rng.integers(9, size=40), rng.random(40)
     base, scaled = (cd.roc(y, score, sample_weight=weight * k) for k in (1, scale))
-    assert [scaled.auc, scaled.se, *scaled.ci(), scaled.pairs.tau_b] == approx([base.auc, base.se, *base.ci(), base.pairs.tau_b], rel=1e-12)
+    assert [scaled.auc, scaled.se, *scaled.ci(), scaled.pairs.tau_b] == approx(
+        [base.auc, base.se, *base.ci(), base.pairs.tau_b], rel=1e-12
+    )
 
 
 def test_each_column_is_scored_as_if_alone(rng):

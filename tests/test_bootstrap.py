@@ -29,10 +29,17 @@ def test_every_unit_is_drawn_as_a_multinomial_would(rng):
 @pytest.mark.parametrize("option", [None, "sample_weight", "counts", "cluster"])
 def test_the_bootstrap_error_is_near_the_analytic_one(data, option, rng):
     y, score = data
-    values = {"sample_weight": rng.random(300), "counts": rng.integers(1, 9, 300), "cluster": np.argsort(np.argsort(score)) // 4}
+    values = {
+        "sample_weight": rng.random(300),
+        "counts": rng.integers(1, 9, 300),
+        "cluster": np.argsort(np.argsort(score)) // 4,
+    }
     options = {option: values[option]} if option else {}
     time = np.exp(rng.normal(size=300) - score)
-    for result in cd.roc(y, score, **options), cd.concordance(time, ~y, risk=score, weighting="uno", **options):
+    for result in (
+        cd.roc(y, score, **options),
+        cd.concordance(time, ~y, risk=score, weighting="uno", **options),
+    ):
         assert result.bootstrap(n_resamples=1000, rng=0).se == approx(result.se, rel=0.12)
 
 
@@ -43,7 +50,11 @@ def test_a_resampled_result_is_that_of_the_resampled_rows(data, clustered, rng):
     options = {"sample_weight": weight, "cluster": cluster if clustered else None}
 
     def error(again):
-        counts = again.design.rows.counts.astype(int) if again.design.rows.counts is not None else np.ones(40, int)
+        counts = (
+            again.design.rows.counts.astype(int)
+            if again.design.rows.counts is not None
+            else np.ones(40, int)
+        )
         rows = np.repeat(np.arange(40), counts)
         copy = np.concatenate([np.arange(count) for count in counts])
         units = cluster[rows] * 100 + copy if clustered else None
@@ -55,7 +66,9 @@ def test_a_resampled_result_is_that_of_the_resampled_rows(data, clustered, rng):
         return again.auc
 
     result = cd.roc(y, score, **options)
-    assert result.bootstrap(error, n_resamples=8, rng=1).samples == approx(result.bootstrap(n_resamples=8, rng=1).samples)
+    assert result.bootstrap(error, n_resamples=8, rng=1).samples == approx(
+        result.bootstrap(n_resamples=8, rng=1).samples
+    )
 
 
 def test_a_resampled_concordance_estimates_its_censoring_weights_anew(rng):
@@ -117,7 +130,11 @@ def test_the_band_surrounds_the_curve(data):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"n_resamples": 10**7}, "limit"), ({"rng": -1}, "rng"), ({"statistic": lambda r: np.nan}, "finite")],
+    [
+        ({"n_resamples": 10**7}, "limit"),
+        ({"rng": -1}, "rng"),
+        ({"statistic": lambda r: np.nan}, "finite"),
+    ],
 )
 def test_bad_requests_are_refused(data, options, message):
     with pytest.raises(cd.InputError, match=message):

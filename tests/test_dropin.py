@@ -19,7 +19,9 @@ def rng(request):
 
 
 def weights(rng, size):
-    return rng.choice([0, 0.5, 1, 3], size, p=[0.05, 0.3, 0.35, 0.3]) if rng.random() < 0.6 else None
+    return (
+        rng.choice([0, 0.5, 1, 3], size, p=[0.05, 0.3, 0.35, 0.3]) if rng.random() < 0.6 else None
+    )
 
 
 def agree(name, *arguments, **options):
@@ -38,14 +40,29 @@ def test_binary_targets(labels, rng):
     for positive in labels:
         agree("average_precision_score", y, score, sample_weight=weight, pos_label=positive)
         for drop in True, False:
-            agree("roc_curve", y, score, sample_weight=weight, pos_label=positive, drop_intermediate=drop)
+            agree(
+                "roc_curve",
+                y,
+                score,
+                sample_weight=weight,
+                pos_label=positive,
+                drop_intermediate=drop,
+            )
 
 
 def test_multiclass_targets(rng):
     y, weight = rng.choice(["c", "a", "b"], 60), weights(rng, 60)
     score = softmax(rng.integers(0, 3, (60, 3)), axis=1)
     for average in "macro", "weighted", "micro", None:
-        agree("roc_auc_score", y, score, multi_class="ovr", average=average, sample_weight=weight, labels=["a", "b", "c"])
+        agree(
+            "roc_auc_score",
+            y,
+            score,
+            multi_class="ovr",
+            average=average,
+            sample_weight=weight,
+            labels=["a", "b", "c"],
+        )
     for average in "macro", "weighted":
         agree("roc_auc_score", y, score, multi_class="ovo", average=average)
     for average in "macro", "weighted", "micro", "samples", None:
@@ -55,7 +72,9 @@ def test_multiclass_targets(rng):
 
 @pytest.mark.parametrize("average", ["macro", "weighted", "micro", "samples", None])
 def test_multilabel_targets(average, rng):
-    y = rng.permuted(np.column_stack([np.ones(40), np.zeros(40), rng.random((40, 2)) < 0.5]), axis=1).astype(int)
+    y = rng.permuted(
+        np.column_stack([np.ones(40), np.zeros(40), rng.random((40, 2)) < 0.5]), axis=1
+    ).astype(int)
     score, weight = rng.integers(0, 5, (40, 4)) / 4, weights(rng, 40)
     for max_fpr in None, 0.4:
         agree("roc_auc_score", y, score, average=average, sample_weight=weight, max_fpr=max_fpr)
@@ -86,5 +105,9 @@ def test_survival_libraries(rng):
 
     time, event, score = rng.integers(1, 9, 60), rng.random(60) < 0.6, rng.integers(0, 6, 60)
     for observed in event, event.astype(float), None:
-        assert lifelines.concordance_index(time, score, observed) == approx(concordance_index(time, score, observed))
-    assert sksurv.concordance_index_censored(event, time, score) == approx(concordance_index_censored(event, time, score, tied_tol=0))
+        assert lifelines.concordance_index(time, score, observed) == approx(
+            concordance_index(time, score, observed)
+        )
+    assert sksurv.concordance_index_censored(event, time, score) == approx(
+        concordance_index_censored(event, time, score, tied_tol=0)
+    )

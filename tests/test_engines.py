@@ -17,7 +17,7 @@ from pytest import approx
 import concordant as cd
 from concordant.tables import delimited, duck, files, in_memory, memory
 
-AWKWARD = ["the \"y\".x", "a`b'; DROP", "^s*$"]
+AWKWARD = ['the "y".x', "a`b'; DROP", "^s*$"]
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,11 @@ def spark():
     from pyspark.sql import SparkSession
 
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {"spark.ui.enabled": False, "spark.sql.shuffle.partitions": 3, "spark.driver.host": "127.0.0.1"}
+    settings = {
+        "spark.ui.enabled": False,
+        "spark.sql.shuffle.partitions": 3,
+        "spark.driver.host": "127.0.0.1",
+    }
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     yield session
     session.stop()
@@ -46,7 +50,16 @@ def spilling(monkeypatch, tmp_path):
     assert not list(scratch.iterdir())
 
 
-@pytest.fixture(params=["parquet", "csv", "duckdb", "polars", "summaries", pytest.param("spark", marks=pytest.mark.heavy)])
+@pytest.fixture(
+    params=[
+        "parquet",
+        "csv",
+        "duckdb",
+        "polars",
+        "summaries",
+        pytest.param("spark", marks=pytest.mark.heavy),
+    ]
+)
 def on_engine(request, tmp_path, monkeypatch):
     def evaluate(table, **options):
         if request.param == "summaries":
@@ -56,10 +69,17 @@ def on_engine(request, tmp_path, monkeypatch):
             session = request.getfixturevalue("spark")
             plain = table.rename_columns([f"c{k}" for k in range(table.num_columns)])
             frame = session.createDataFrame(plain).repartition(3)
-            return cd.evaluate(frame.union(frame.where("rand() < 0")).toDF(*table.column_names), **options)
+            return cd.evaluate(
+                frame.union(frame.where("rand() < 0")).toDF(*table.column_names), **options
+            )
         request.getfixturevalue("spilling")
         if request.param in ("duckdb", "polars"):
-            return cd.evaluate(duckdb.from_arrow(table) if request.param == "duckdb" else pl.from_arrow(table).lazy(), **options)
+            return cd.evaluate(
+                duckdb.from_arrow(table)
+                if request.param == "duckdb"
+                else pl.from_arrow(table).lazy(),
+                **options,
+            )
         for number, part in enumerate([table[:1000], table[:0], table[1000:]]):
             write = pq.write_table if request.param == "parquet" else pa.csv.write_csv
             write(part, tmp_path / f"{number}.{request.param}")
@@ -92,14 +112,21 @@ def assert_same(found, expected):
             assert ours.keys() == theirs.keys()
             for name in ours.keys() - {"reason"}:
                 value = theirs[name]
-                assert ours[name] == (approx(value, 1e-10, 1e-13) if isinstance(value, float) else value)
+                assert ours[name] == (
+                    approx(value, 1e-10, 1e-13) if isinstance(value, float) else value
+                )
 
 
 @pytest.mark.parametrize(
     "options",
     [
         {"scores": ["skewed", "tied", "infinite"], "lower": "infinite"},
-        {"scores": ["large", "tied", "sorted"], "reference": "tied", "sample_weight": "w", "counts": "k"},
+        {
+            "scores": ["large", "tied", "sorted"],
+            "reference": "tied",
+            "sample_weight": "w",
+            "counts": "k",
+        },
         {"scores": ["tied", "skewed"], "by": ["g", "h"], "sample_weight": "w"},
     ],
 )
@@ -111,9 +138,19 @@ def test_an_engine_gives_the_in_memory_result(on_engine, columns, options, monke
 
 def test_awkward_names_and_missing_values(on_engine, columns):
     labels = np.where(columns["y"], "ill", "well")
-    arrays = [pa.array(labels, mask=columns["k"] == 0), np.where(columns["g"] == 3, np.nan, columns["skewed"]), pa.array(columns["h"], mask=columns["g"] == 4)]
+    arrays = [
+        pa.array(labels, mask=columns["k"] == 0),
+        np.where(columns["g"] == 3, np.nan, columns["skewed"]),
+        pa.array(columns["h"], mask=columns["g"] == 4),
+    ]
     table = pa.table(arrays, AWKWARD)
-    options = {"outcome": AWKWARD[0], "scores": AWKWARD[1], "by": AWKWARD[2], "pos_label": "ill", "nan_policy": "omit"}
+    options = {
+        "outcome": AWKWARD[0],
+        "scores": AWKWARD[1],
+        "by": AWKWARD[2],
+        "pos_label": "ill",
+        "nan_policy": "omit",
+    }
     expected = cd.evaluate(table, **options)
     assert_same(on_engine(table, **options), expected)
 
@@ -148,7 +185,10 @@ def test_a_report_of_a_large_input_has_a_sketch_of_the_curve(on_engine, columns)
 
 
 def test_labels_must_agree_across_batches(spilling):
-    query = duckdb.sql("SELECT CASE WHEN i % 2 = 0 THEN 1 WHEN i < 2100 THEN 0 ELSE -1 END y, i s FROM range(4200) t(i)")
+    query = duckdb.sql(
+        "SELECT CASE WHEN i % 2 = 0 THEN 1 WHEN i < 2100 THEN 0 ELSE -1 END y, i s "
+        "FROM range(4200) t(i)"
+    )
     with pytest.raises(cd.InputError, match="binary"):
         cd.evaluate(query.pl().lazy(), outcome="y", scores="s")
 
@@ -159,7 +199,10 @@ def test_short_decimals_are_ranked_in_batches(spilling, columns):
     assert report.results[0]["estimate"] == cd.auc(columns["y"], columns["g"])
 
 
-@pytest.mark.parametrize(("options", "message"), [({"event": "y"}, "A survival outcome"), ({"cluster": "g"}, "needs all rows")])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"event": "y"}, "A survival outcome"), ({"cluster": "g"}, "needs all rows")],
+)
 def test_what_needs_all_rows_is_refused_when_they_do_not_fit(spilling, columns, options, message):
     with pytest.raises(cd.InputError, match=f"{message}.*`memory`"):
         cd.evaluate(pl.LazyFrame(columns), outcome="y", scores="tied", **options)
@@ -182,7 +225,12 @@ def test_ctrl_c_leaves_no_temporary_file(spilling, columns, monkeypatch):
 def test_a_changing_spark_source_is_read_once(spark):
     # Each evaluation of this gives other rows, in which b always mirrors a.
     noise = "CAST(reflect('java.lang.Math', 'random') AS DOUBLE)"
-    frame = spark.range(20_000).selectExpr("id % 2 AS y", f"{noise} AS a").where(f"{noise} < 0.5").selectExpr("*", "-a AS b")
+    frame = (
+        spark.range(20_000)
+        .selectExpr("id % 2 AS y", f"{noise} AS a")
+        .where(f"{noise} < 0.5")
+        .selectExpr("*", "-a AS b")
+    )
     report = cd.evaluate(frame, outcome="y", scores=["a", "b"])
     a, b = report.results
     assert (a["n"], a["estimate"]) == (b["n"], approx(1 - b["estimate"], abs=1e-14))
@@ -192,4 +240,7 @@ def test_a_changing_spark_source_is_read_once(spark):
 @pytest.mark.heavy
 def test_survival_on_spark_is_computed_in_memory(spark, columns):
     options = {"outcome": "g", "event": "y", "scores": "tied"}
-    assert_same(cd.evaluate(spark.createDataFrame(pa.table(columns)), **options), cd.evaluate(columns, **options))
+    assert_same(
+        cd.evaluate(spark.createDataFrame(pa.table(columns)), **options),
+        cd.evaluate(columns, **options),
+    )

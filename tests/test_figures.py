@@ -32,13 +32,18 @@ def study(rng, rows, digits=9, **options):
     return cd.roc(y, np.round(rng.normal(size=rows) + y, digits), **options)
 
 
-@pytest.mark.parametrize(("rows", "digits", "slack"), [(6, 0, 0), (100, 1, 0), (100, 9, 0), (300_000, 0, 0), (300_000, 3, 1e-3)])
+@pytest.mark.parametrize(
+    ("rows", "digits", "slack"),
+    [(6, 0, 0), (100, 1, 0), (100, 9, 0), (300_000, 0, 0), (300_000, 3, 1e-3)],
+)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_lattices_areas_are_the_pair_counts(rows, digits, slack, weighted, rng):
     result = study(rng, rows, digits, sample_weight=rng.random(rows) if weighted else None)
     ax, counts = result.plot_lattice(), np.array(result.pairs.scaled[:3])
     drawn = {patch.get_gid(): area(patch) for patch in ax.patches}
-    assert [drawn[kind] for kind in ("won", "lost", "tied")] == approx(counts / counts.sum(), abs=slack + 1e-12)
+    assert [drawn[kind] for kind in ("won", "lost", "tied")] == approx(
+        counts / counts.sum(), abs=slack + 1e-12
+    )
     assert sum(len(patch.get_xy()) for patch in ax.patches) < 70_000
 
 
@@ -47,7 +52,10 @@ def test_a_highlighted_pair_is_its_own_cell():
     ax = result.plot_lattice(highlight=(2, 1))
     cell = next(patch for patch in ax.patches if patch.get_gid() == "pair")
     assert cell.get_bbox().extents.tolist() == [0, 0.25, 0.5, 1]
-    assert {text.get_text(): text.xy for text in ax.texts} == {"case: 5": (0.5, 0.625), "control: 7": (0.25, 0.25)}
+    assert {text.get_text(): text.xy for text in ax.texts} == {
+        "case: 5": (0.5, 0.625),
+        "control: 7": (0.25, 0.25),
+    }
     with pytest.raises(cd.InputError, match="a case and then a control"):
         result.plot_lattice(highlight=(1, 2))
 
@@ -62,7 +70,11 @@ def test_thinning_moves_a_curve_by_less_than_a_dot(rng):
 def test_curves_share_axes_and_differ_in_grey(rng):
     ax = pyplot.subplots()[1]
     first, second, third = (study(rng, 100) for _ in range(3))
-    assert cd.plot({"_cost in $ and $\\x": first, "b": second}, ax=ax) is third.plot(ax, band=True) is ax
+    assert (
+        cd.plot({"_cost in $ and $\\x": first, "b": second}, ax=ax)
+        is third.plot(ax, band=True)
+        is ax
+    )
     ax.figure.canvas.draw()
     assert len(legend(ax)) == 3
     assert "{:.3f} to {:.3f}".format(*second.ci()) in legend(ax)[1]
@@ -81,25 +93,41 @@ def test_precision_recall_and_cap_plots_enclose_their_measures(rng):
 def test_a_forest_plot_draws_each_interval(rng):
     results = {"a": study(rng, 50), "b": cd.concordance(rng.random(50), predicted=rng.random(50))}
     ax = cd.plot_forest(results)
-    assert np.array(ax.collections[0].get_segments())[:, :, 0] == approx(np.array([r.ci() for r in results.values()]))
+    assert np.array(ax.collections[0].get_segments())[:, :, 0] == approx(
+        np.array([r.ci() for r in results.values()])
+    )
     assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "b"]
 
 
 def test_the_dynamic_auc_is_drawn_in_time_order(rng):
     result = cd.dynamic_auc(rng.random(80), True, risk=rng.random(80), times=[0.6, 0.2, 0.4])
-    assert result.plot().lines[0].get_xydata() == approx(np.column_stack([result.times, result.estimate])[[1, 2, 0]])
+    assert result.plot().lines[0].get_xydata() == approx(
+        np.column_stack([result.times, result.estimate])[[1, 2, 0]]
+    )
 
 
 @pytest.mark.heavy
 def test_the_page_works_offline_in_a_browser(rng, tmp_path):
     from playwright.sync_api import sync_playwright
 
-    name, y = "<img src=x onerror=\"document.title='run'\"> " + "long name " * 9, rng.random(300) < 0.4
-    table = {"ill": y, name: rng.normal(y), "age": rng.normal(y, 2), "site": rng.choice(["</td>", "東京"], 300)}
-    cd.evaluate(table, outcome="ill", scores=[name, "age"], by="site", best="youden").to_html(tmp_path / "a.html")
+    name, y = (
+        "<img src=x onerror=\"document.title='run'\"> " + "long name " * 9,
+        rng.random(300) < 0.4,
+    )
+    table = {
+        "ill": y,
+        name: rng.normal(y),
+        "age": rng.normal(y, 2),
+        "site": rng.choice(["</td>", "東京"], 300),
+    }
+    cd.evaluate(table, outcome="ill", scores=[name, "age"], by="site", best="youden").to_html(
+        tmp_path / "a.html"
+    )
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"), args=quiet)
+        browser = playwright.chromium.launch(
+            executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"), args=quiet
+        )
         page, requests, complaints = browser.new_page(offline=True), [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
@@ -108,7 +136,9 @@ def test_the_page_works_offline_in_a_browser(rng, tmp_path):
         assert not complaints
         assert name.strip() in page.inner_text("h1")
         assert "DeLong" in page.inner_text("#methods")
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+        assert (
+            page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+        )
         for width in 1200, 360:
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -20,7 +20,12 @@ from concordant.tables import delimited
 _rng = np.random.default_rng(3)
 HEADER = ["site", "ill", "score", "time"]
 ROWS = [
-    [["Zürich", "Århus"][k % 2], int(k % 3 == 0), round(_rng.normal(k % 3 == 0, 4), 2), int(_rng.integers(1, 30)) / 2]
+    [
+        ["Zürich", "Århus"][k % 2],
+        int(k % 3 == 0),
+        round(_rng.normal(k % 3 == 0, 4), 2),
+        int(_rng.integers(1, 30)) / 2,
+    ]
     for k in range(40)
 ]
 FRAME = pd.DataFrame(ROWS, columns=HEADER)
@@ -45,7 +50,17 @@ COMMAS = each_cell(lambda cell: str(cell).replace(".", ","))
 LAYOUTS = {
     "clean": CLEAN,
     "title": [["Ill patients, by score and time"], [], ["Exported", "today"], *CLEAN],
-    "empty rows": [[], HEADER, [], *ROWS[:9], ["", "", "", ""], [" "], *ROWS[9:], [], ["", "", "", ""]],
+    "empty rows": [
+        [],
+        HEADER,
+        [],
+        *ROWS[:9],
+        ["", "", "", ""],
+        [" "],
+        *ROWS[9:],
+        [],
+        ["", "", "", ""],
+    ],
     "spaces": [[f" {cell}  " for cell in row] for row in CLEAN],
     "letter case": [["SITE", "Ill", "Score", "TIME"], *ROWS],
     "TRUE and FALSE": [HEADER, *([row[0], str(bool(row[1])).upper(), *row[2:]] for row in ROWS)],
@@ -63,9 +78,15 @@ TEXTS = {f"{name}.csv": text(rows).encode() for name, rows in LAYOUTS.items()} |
     "unicode text.txt": text(CLEAN, "\t", "\r\n").encode("utf-16"),
     "big-endian.csv": ("\ufeff" + text(CLEAN)).encode("utf-16-be"),
     "mac.csv": text(CLEAN, end="\r").encode(),
-    "mixed ends.csv": (text(CLEAN[:9], end="\r\n") + text(CLEAN[9:20], end="\r") + text(CLEAN[20:]).rstrip()).encode(),
-    "write.table.txt": text([HEADER, *([str(k), *row] for k, row in enumerate(ROWS))], quoting=csv.QUOTE_NONNUMERIC).encode(),
-    "space before quotes.csv": text(CLEAN, quoting=csv.QUOTE_NONNUMERIC).replace(",", ", ").encode(),
+    "mixed ends.csv": (
+        text(CLEAN[:9], end="\r\n") + text(CLEAN[9:20], end="\r") + text(CLEAN[20:]).rstrip()
+    ).encode(),
+    "write.table.txt": text(
+        [HEADER, *([str(k), *row] for k, row in enumerate(ROWS))], quoting=csv.QUOTE_NONNUMERIC
+    ).encode(),
+    "space before quotes.csv": text(CLEAN, quoting=csv.QUOTE_NONNUMERIC)
+    .replace(",", ", ")
+    .encode(),
     "trailing separator.csv": (text([HEADER]) + text(ROWS, end=",\n")).encode(),
     "it's [1] (final).CSV.GZ": gzip.compress(text(CLEAN).encode()),
     "it's [2].JSONL": FRAME.to_json(orient="records", lines=True).encode(),
@@ -91,7 +112,11 @@ def assert_clean(run, path, *extra):
         assert done.exit_code == 0, done.stderr
         rows = json.loads(done.stdout)["results"]
         for row, (site, part) in zip(rows, FRAME.groupby("site"), strict=True):
-            result = cd.roc(part.ill, part.score) if command == "auc" else cd.concordance(part.time, part.ill, risk=part.score)
+            result = (
+                cd.roc(part.ill, part.score)
+                if command == "auc"
+                else cd.concordance(part.time, part.ill, risk=part.score)
+            )
             assert (row["group"], row["n"], row["dropped"]) == (site, 20, 0)
             assert [row["estimate"], row["se"]] == approx([result.estimate, result.se], abs=1e-14)
 
@@ -116,20 +141,27 @@ def test_so_do_spss_stata_and_sas_files(kind, tmp_path, run):
 
 def test_so_does_standard_input():
     command = [sys.executable, "-m", "concordant", "auc", "-", *COMMANDS["auc"], "--format", "json"]
-    done = subprocess.run(command, input=gzip.compress(TEXTS["european.csv"]), capture_output=True, check=True)
+    done = subprocess.run(
+        command, input=gzip.compress(TEXTS["european.csv"]), capture_output=True, check=True
+    )
     assert json.loads(done.stdout)["results"][0]["estimate"] == cd.auc(FRAME.ill, FRAME.score)
     assert done.stderr == b""
 
 
 def test_so_does_a_glob_of_unlike_files(tmp_path, run):
     (tmp_path / "a.csv").write_text(text(CLEAN[:15]), encoding="utf-8")
-    (tmp_path / "b.csv").write_text(text([row[::-1] for row in [HEADER, *COMMAS[15:]]], ";"), encoding="utf-8")
+    (tmp_path / "b.csv").write_text(
+        text([row[::-1] for row in [HEADER, *COMMAS[15:]]], ";"), encoding="utf-8"
+    )
     assert_clean(run, tmp_path / "*.csv")
 
 
 def test_two_sheets_with_the_columns_need_a_choice(tmp_path, run):
     path = workbook(tmp_path / "two.xlsx", old=CLEAN[:20], new=CLEAN)
-    assert "'old', 'new' all hold these columns. Pick one with --sheet" in run("auc", path, *COMMANDS["auc"]).stderr
+    assert (
+        "'old', 'new' all hold these columns. Pick one with --sheet"
+        in run("auc", path, *COMMANDS["auc"]).stderr
+    )
     assert_clean(run, path, "--sheet", "New")
     assert_clean(run, path, "--sheet", "3")
 
@@ -146,12 +178,21 @@ DOUBTFUL = {
     "a third label": (changed(9, 1, "2"), ["'ill'", "row 9", "2"]),
     "a word among the labels": (changed(9, 1, "unknown"), ["'ill'", "row 9", "'unknown'"]),
     "a missing label": (changed(9, 1, "NA"), ["'ill'", "row 9", "--drop-missing"]),
-    "an empty score after empty rows": ([["Title"], [], *changed(4, 2, "")[:3], [], [" "], *changed(4, 2, "")[3:]], ["'score'", "row 8"]),
+    "an empty score after empty rows": (
+        [["Title"], [], *changed(4, 2, "")[:3], [], [" "], *changed(4, 2, "")[3:]],
+        ["'score'", "row 8"],
+    ),
     "a totals row": ([*CLEAN, ["Total", 1, 55.2, 300]], ["row 42", "'Total'"]),
     "a totals row of sums": ([*CLEAN, ["", 14, 55.2, 300]], ["'ill'", "row 42", "14"]),
     "a repeated header": ([*CLEAN, *CLEAN], ["row 42"]),
-    "duplicate headers": ([[*HEADER, "score"], *([*row, 1] for row in ROWS)], ["'score'", "duplicate"]),
-    "a mistyped column": ([["site", "ill", "scores", "time"], *ROWS], ["no column 'score'", "mean 'scores'"]),
+    "duplicate headers": (
+        [[*HEADER, "score"], *([*row, 1] for row in ROWS)],
+        ["'score'", "duplicate"],
+    ),
+    "a mistyped column": (
+        [["site", "ill", "scores", "time"], *ROWS],
+        ["no column 'score'", "mean 'scores'"],
+    ),
     "both decimal marks": (changed(6, 2, "1,5"), ["'score'", "'1,5' at row 6", "--decimal"]),
     "no rows": ([HEADER], ["no rows"]),
 }
@@ -207,7 +248,10 @@ def test_a_broken_file_gets_a_message(name, content, message, tmp_path):
 )
 def test_cells_keep_their_meaning(content, options, auc, tmp_path):
     (tmp_path / "a.csv").write_text(content)
-    assert cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s", **options).results[0]["estimate"] == auc
+    assert (
+        cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s", **options).results[0]["estimate"]
+        == auc
+    )
 
 
 def test_a_group_spelled_two_ways_is_not_split_unnoticed(tmp_path, run):
@@ -215,7 +259,10 @@ def test_a_group_spelled_two_ways_is_not_split_unnoticed(tmp_path, run):
     path.write_text(text(changed(2, 0, "Zu\u0308rich")), encoding="utf-8")
     assert_clean(run, path)
     path.write_text(text(changed(4, 0, "ZÜRICH")), encoding="utf-8")
-    assert "'Zürich' and, at row 4, 'ZÜRICH'" in run("auc", path, *COMMANDS["auc"], "--by", "site").stderr
+    assert (
+        "'Zürich' and, at row 4, 'ZÜRICH'"
+        in run("auc", path, *COMMANDS["auc"], "--by", "site").stderr
+    )
 
 
 def test_missing_cells_are_counted_and_empty_rows_are_not(tmp_path):

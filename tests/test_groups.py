@@ -7,7 +7,9 @@ import concordant as cd
 
 
 @pytest.mark.parametrize("average", ["equal", "rows", "positives", "pairs"])
-@pytest.mark.parametrize("label", [lambda g: g - 7, lambda g: g * 10**12, lambda g: g / 4, np.vectorize("u{:04}".format)])
+@pytest.mark.parametrize(
+    "label", [lambda g: g - 7, lambda g: g * 10**12, lambda g: g / 4, np.vectorize("u{:04}".format)]
+)
 def test_grouped_auc_is_the_weighted_mean_of_the_groups(average, label, rng, use_threads):
     use_threads(2)
     group = np.minimum(rng.zipf(1.6, 70_000), 2000)
@@ -48,5 +50,7 @@ def test_the_breakdown_adds_up_to_the_overall_auc(rng):
             assert result.auc.mask[g, h]
         else:
             assert result.auc[g, h] == approx(oracles.ranked_auc(y[rows], score[rows]))
-    assert [(result.auc * result.share).sum(), 1 - result.lost.sum()] == approx([cd.auc(y, score)] * 2)
+    assert [(result.auc * result.share).sum(), 1 - result.lost.sum()] == approx(
+        [cd.auc(y, score)] * 2
+    )
     assert "losing" in repr(result)

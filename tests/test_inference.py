@@ -57,7 +57,9 @@ def test_one_case_gives_an_estimate_but_no_error():
     assert result.to_dict()["low"] is None
 
 
-@pytest.mark.parametrize("options", [{"paired": True}, {"paired": False}, {"paired": False, "method": "wald"}])
+@pytest.mark.parametrize(
+    "options", [{"paired": True}, {"paired": False}, {"paired": False, "method": "wald"}]
+)
 def test_a_comparisons_margin_agrees_with_its_interval(study, options):
     a, b = (cd.roc(study[0], score) for score in study[1][:2])
     low, high = cd.compare(a, b, **options).ci()
@@ -68,14 +70,19 @@ def test_a_comparisons_margin_agrees_with_its_interval(study, options):
 def test_the_unpaired_interval_is_newcombes(study):
     a, b = (cd.roc(study[0], score) for score in study[1][:2])
     (a_low, a_high), (b_low, b_high), gap = a.ci(), b.ci(), a.auc - b.auc
-    expected = gap - math.hypot(a.auc - a_low, b_high - b.auc), gap + math.hypot(a_high - a.auc, b.auc - b_low)
+    expected = (
+        gap - math.hypot(a.auc - a_low, b_high - b.auc),
+        gap + math.hypot(a_high - a.auc, b.auc - b_low),
+    )
     assert cd.compare(a, b, paired=False).ci() == approx(expected)
 
 
 def test_equal_rankings_give_no_evidence(study, rng):
     y, (score, *_) = study
     weight = rng.random(90)
-    same = cd.compare(*(cd.roc(y, s, sample_weight=weight) for s in (score, np.exp(score))), paired=True)
+    same = cd.compare(
+        *(cd.roc(y, s, sample_weight=weight) for s in (score, np.exp(score))), paired=True
+    )
     assert (same.difference, same.se, same.pvalue) == (0, 0, 1)
     with pytest.raises(cd.InputError, match="standard error is 0"):
         cd.compare(cd.roc(y, y), cd.roc(y, ~y), paired=True)
@@ -103,7 +110,14 @@ def test_pairing_is_checked(study):
 
 @pytest.mark.parametrize(
     "options",
-    [{"method": "score"}, {"rng": 1}, {"n_resamples": 10}, {"margin": 2}, {"alternative": "up"}, {"statistic": len, "method": "wald"}],
+    [
+        {"method": "score"},
+        {"rng": 1},
+        {"n_resamples": 10},
+        {"margin": 2},
+        {"alternative": "up"},
+        {"statistic": len, "method": "wald"},
+    ],
 )
 def test_no_option_of_compare_is_ignored(study, options):
     a, b = (cd.roc(study[0], score) for score in study[1][:2])
@@ -130,7 +144,9 @@ def test_duplicate_models_add_no_degree_of_freedom(study):
 def test_contrasts_are_adjusted_by_holm(study):
     named = {name: cd.roc(study[0], score) for name, score in zip("abc", study[1], strict=True)}
     contrasts = sorted(cd.compare_many(named, paired=True).contrasts, key=lambda c: c.pvalue)
-    stepped = np.maximum.accumulate([c.pvalue * k for c, k in zip(contrasts, (3, 2, 1), strict=True)])
+    stepped = np.maximum.accumulate(
+        [c.pvalue * k for c, k in zip(contrasts, (3, 2, 1), strict=True)]
+    )
     assert [c.adjusted_pvalue for c in contrasts] == approx(np.minimum(stepped, 1))
     against = cd.compare_many(named, paired=True, reference="b").contrasts
     assert [(c.a, c.b) for c in against] == [("a", "b"), ("c", "b")]

@@ -36,7 +36,9 @@ SCORES = {
     "decimals": [Decimal(1) + Decimal(rank) / 10**25 for rank in RANKS],
     "fractions": [1 + Fraction(rank, 10**30) for rank in RANKS],
     "large float32 logits": np.array(on([40, 50, 60, 90, 120]), "f4"),
-    "big-endian, strided, read-only": np.frombuffer(np.repeat(RANKS, 2).astype(">f8").tobytes(), ">f8")[::2],
+    "big-endian, strided, read-only": np.frombuffer(
+        np.repeat(RANKS, 2).astype(">f8").tobytes(), ">f8"
+    )[::2],
     "negative stride": np.array(RANKS[::-1], "f8")[::-1],
     "masked with nothing masked": np.ma.array(RANKS),
     "column vector": np.array(RANKS)[:, None],
@@ -49,7 +51,9 @@ SCORES = {
     "pandas index": pd.to_timedelta(RANKS, unit="ns"),
     "pandas zoned times": pd.Series(pd.to_datetime(RANKS, unit="h", utc=True)),
     "pandas ordered": pd.Series(pd.Categorical(NAMED, GRADES, ordered=True)),
-    "pandas ordered against the numbers": pd.Categorical([9 - rank for rank in RANKS], [9, 8, 7, 6, 5], ordered=True),
+    "pandas ordered against the numbers": pd.Categorical(
+        [9 - rank for rank in RANKS], [9, 8, 7, 6, 5], ordered=True
+    ),
     "pandas frame": pd.DataFrame({"a": RANKS}),
     "polars": pl.Series(RANKS, dtype=pl.UInt8),
     "polars 128-bit": pl.Series([2**100 + rank for rank in RANKS], dtype=pl.Int128),
@@ -99,7 +103,10 @@ LABELS = [
     (pd.array(Y, "boolean"), None),
     (pl.Series(WORDS), "ill"),
     (pl.Series(WORDS, dtype=pl.Categorical), "ill"),
-    (pa.chunked_array([pa.array(part).dictionary_encode() for part in (WORDS[:1], WORDS[1:])]), "ill"),
+    (
+        pa.chunked_array([pa.array(part).dictionary_encode() for part in (WORDS[:1], WORDS[1:])]),
+        "ill",
+    ),
 ]
 
 
@@ -130,7 +137,10 @@ def test_a_missing_score_is_refused_or_dropped(score):
     assert cd.auc([*Y, 1], score, nan_policy="omit") == AUC
 
 
-@pytest.mark.parametrize("labels", [[*WORDS, np.nan], [*WORDS, None], pd.Series([*WORDS, None]), pl.Series([*WORDS, None])])
+@pytest.mark.parametrize(
+    "labels",
+    [[*WORDS, np.nan], [*WORDS, None], pd.Series([*WORDS, None]), pl.Series([*WORDS, None])],
+)
 def test_a_missing_label_is_not_a_control(labels):
     with pytest.raises(cd.InputError, match=r"y_true.*missing"):
         cd.auc(labels, [*RANKS, 9], pos_label="ill")
@@ -184,7 +194,9 @@ def test_roc_hints_at_the_right_column_of_probabilities():
 
 
 def test_a_yes_no_score_gives_the_mean_of_sensitivity_and_specificity():
-    assert cd.auc([1, 1, 0, 0, 0], np.array([1, 0, 0, 0, 1], bool)) == pytest.approx((1 / 2 + 2 / 3) / 2)
+    assert cd.auc([1, 1, 0, 0, 0], np.array([1, 0, 0, 0, 1], bool)) == pytest.approx(
+        (1 / 2 + 2 / 3) / 2
+    )
 
 
 def test_narrow_weights_are_summed_in_full_precision():

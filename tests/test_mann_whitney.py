@@ -18,16 +18,22 @@ few = st.lists(st.integers(0, 5), min_size=1, max_size=6)
 def test_the_exact_test_counts_all_relabellings(x, y):
     pooled = x + y
     ranks = stats.rankdata(pooled)
-    sums = np.array([ranks[list(chosen)].sum() for chosen in combinations(range(len(pooled)), len(x))])
+    sums = np.array(
+        [ranks[list(chosen)].sum() for chosen in combinations(range(len(pooled)), len(x))]
+    )
     upper, lower = np.mean(sums >= sums[0]), np.mean(sums <= sums[0])
     results = [cd.mann_whitney(x, y, alternative=side) for side in SIDES]
-    assert [result.pvalue for result in results] == approx([min(1, 2 * min(upper, lower)), upper, lower])
+    assert [result.pvalue for result in results] == approx(
+        [min(1, 2 * min(upper, lower)), upper, lower]
+    )
     assert results[0].statistic == sum(oracles.credit(a, b) for a in x for b in y)
     assert results[0].method == "exact"
 
 
 @pytest.mark.parametrize("side", SIDES)
-@pytest.mark.parametrize(("method", "digits", "shift"), [("exact", 12, 0.3), ("exact", 12, -3), ("asymptotic", 0, 0.3)])
+@pytest.mark.parametrize(
+    ("method", "digits", "shift"), [("exact", 12, 0.3), ("exact", 12, -3), ("asymptotic", 0, 0.3)]
+)
 def test_it_matches_scipy(side, method, digits, shift, rng):
     x, y = np.round(rng.normal(shift, 1, 45), digits), np.round(rng.normal(0, 1, 60), digits)
     ours = cd.mann_whitney(x, y, alternative=side, method=method)
@@ -37,7 +43,9 @@ def test_it_matches_scipy(side, method, digits, shift, rng):
 
 def test_with_two_scores_the_exact_test_is_fishers():
     table = [[12, 5], [4000, 9000]]
-    result = cd.roc([1, 1, 0, 0], [1, 0, 1, 0], counts=np.ravel(table)).mann_whitney("greater", "exact")
+    result = cd.roc([1, 1, 0, 0], [1, 0, 1, 0], counts=np.ravel(table)).mann_whitney(
+        "greater", "exact"
+    )
     assert result.pvalue == approx(stats.fisher_exact(table, "greater").pvalue, rel=1e-9)
 
 

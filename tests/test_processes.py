@@ -15,7 +15,13 @@ from concordant.pairs import threads
 
 
 def python(code, **env):
-    done = subprocess.run([sys.executable, "-c", code], env=os.environ | env, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        env=os.environ | env,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 
@@ -41,7 +47,9 @@ def test_a_forked_child_gets_threads_of_its_own(use_threads):
         assert all(children.map_async(large_auc, range(4)).get(60))
 
 
-@pytest.mark.parametrize(("setting", "cores"), [("1", 1), ("3,2", 3), ("64", 8), ("0", 1), ("many", 8)])
+@pytest.mark.parametrize(
+    ("setting", "cores"), [("1", 1), ("3,2", 3), ("64", 8), ("0", 1), ("many", 8)]
+)
 def test_omp_num_threads_caps_the_threads(setting, cores, use_threads, monkeypatch):
     use_threads(8)
     monkeypatch.setenv("OMP_NUM_THREADS", setting)
@@ -62,6 +70,12 @@ print(cd.auc([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]), classes._split.stats.cache_pat
 
 
 def test_heavy_libraries_load_only_when_needed():
-    loaded = "print(*(name for name in ('numba', 'pandas', 'matplotlib', 'pyarrow', 'duckdb', 'sklearn') if name in sys.modules))"
+    heavy = {"numba", "pandas", "matplotlib", "pyarrow", "duckdb", "sklearn"}
+    loaded = f"print(*{heavy} & set(sys.modules))"
     assert python(f"import sys, concordant.cli.commands; {loaded}") == ""
-    assert python(f"import sys, concordant.dropin.sklearn as m; m.roc_auc_score([0, 1], [1, 2]); {loaded}") == "numba"
+    assert (
+        python(
+            f"import sys, concordant.dropin.sklearn as m; m.roc_auc_score([0, 1], [1, 2]); {loaded}"
+        )
+        == "numba"
+    )

@@ -19,7 +19,13 @@ def cohort(rng, size, causes=1):
 def test_any_mix_of_options_matches_the_all_pairs_count(seed):
     rng = np.random.default_rng(seed)
     size = int(rng.integers(2, 25))
-    use = dict(zip(["tau", "entry", "strata", "weight", "counts", "cluster", "cause", "training"], rng.random(8) < 0.35, strict=True))
+    use = dict(
+        zip(
+            ["tau", "entry", "strata", "weight", "counts", "cluster", "cause", "training"],
+            rng.random(8) < 0.35,
+            strict=True,
+        )
+    )
     weighting = str(rng.choice(["harrell", "uno", "peto", "equal"]))
     use["cause"] &= weighting in ("harrell", "uno")
     use["entry"] &= weighting != "uno" and not use["cause"]
@@ -29,13 +35,33 @@ def test_any_mix_of_options_matches_the_all_pairs_count(seed):
     weight = rng.choice([0, 0.25, 1, 3], size) if use["weight"] else None
     counts = rng.integers(0, 4, size) if use["counts"] else None
     cluster = rng.integers(0, 5, size) if use["cluster"] else None
-    censoring = cohort(rng, 12, 1 + use["cause"])[:2] if use["training"] and weighting == "uno" else None
-    options = {"weighting": weighting, "entry": entry, "strata": strata, "sample_weight": weight, "counts": counts}
-    options |= {"risk": risk, "censoring": censoring, "tau": 4 if use["tau"] else None, "cause": 1 if use["cause"] else None}
-    rows = np.repeat(np.arange(size), (1 if counts is None else counts) * (1 if weight is None else weight > 0))
-    expanded = [None if values is None else values[rows].tolist() for values in (time, status, risk, entry, strata, weight)]
+    censoring = (
+        cohort(rng, 12, 1 + use["cause"])[:2] if use["training"] and weighting == "uno" else None
+    )
+    options = {
+        "weighting": weighting,
+        "entry": entry,
+        "strata": strata,
+        "sample_weight": weight,
+        "counts": counts,
+    }
+    options |= {
+        "risk": risk,
+        "censoring": censoring,
+        "tau": 4 if use["tau"] else None,
+        "cause": 1 if use["cause"] else None,
+    }
+    rows = np.repeat(
+        np.arange(size), (1 if counts is None else counts) * (1 if weight is None else weight > 0)
+    )
+    expanded = [
+        None if values is None else values[rows].tolist()
+        for values in (time, status, risk, entry, strata, weight)
+    ]
     try:
-        c, pairs, influence, sides = oracles.survival(*expanded[:3], weighting, options["tau"] or math.inf, *expanded[3:], censoring)
+        c, pairs, influence, sides = oracles.survival(
+            *expanded[:3], weighting, options["tau"] or math.inf, *expanded[3:], censoring
+        )
     except ZeroDivisionError:
         with pytest.raises(cd.InputError):
             cd.c_index(time, status, **options)
@@ -47,10 +73,15 @@ def test_any_mix_of_options_matches_the_all_pairs_count(seed):
     units = np.arange(rows.size) if cluster is None else cluster[rows]
     if len(set(units)) > 1:
         assert result.se == approx(np.linalg.norm(np.bincount(units, influence)), abs=1e-12)
-    held = [np.bincount(units[list(side)], None if weight is None else weight[rows][list(side)]) for side in sides]
+    held = [
+        np.bincount(units[list(side)], None if weight is None else weight[rows][list(side)])
+        for side in sides
+    ]
     if min(map(np.count_nonzero, held)) > 1:
         k = min(u.sum() ** 2 / (u * u).sum() for u in held)
-        assert result.spread == approx((result.se**2 + 1 / (3 * k * k)) / (c * (1 - c) + 1 / (2 * k)))
+        assert result.spread == approx(
+            (result.se**2 + 1 / (3 * k * k)) / (c * (1 - c) + 1 / (2 * k))
+        )
 
 
 @given(st.lists(st.integers(0, 4), min_size=1), st.lists(st.integers(0, 4), min_size=1))
@@ -64,7 +95,9 @@ def test_on_a_binary_outcome_the_c_index_is_the_auc(cases, controls):
 
 
 @pytest.mark.parametrize("size", [100, 161, 1024, 1100, 17_000, 300_000])
-@pytest.mark.parametrize(("days", "grades"), [(False, False), (True, False), (False, True), (True, True)])
+@pytest.mark.parametrize(
+    ("days", "grades"), [(False, False), (True, False), (False, True), (True, True)]
+)
 def test_the_plain_path_equals_the_sweep(size, days, grades, rng, use_threads):
     use_threads(4)
     risk, event = rng.normal(size=size), rng.random(size) < 0.6
@@ -82,21 +115,31 @@ def test_a_deep_tree_counts_as_kendalls_tau_does(rng):
 
     outcome = rng.integers(0, 10**5, 300_000)
     score = outcome + rng.integers(0, 10**6, 300_000)
-    assert cd.concordance(outcome, predicted=score).pairs.tau_b == approx(kendalltau(outcome, score).statistic, rel=1e-12)
+    assert cd.concordance(outcome, predicted=score).pairs.tau_b == approx(
+        kendalltau(outcome, score).statistic, rel=1e-12
+    )
 
 
 def test_pair_counts_are_exact_past_2_to_the_53():
     y, score, counts = [0, 1, 0, 1], [1, 1, 2, 2], [10**14 + 1, 10**13 + 3, 10**12 + 7, 10**14 + 9]
-    assert cd.concordance(y, predicted=score, counts=counts).pairs == cd.roc(y, score, counts=counts).pairs
+    assert (
+        cd.concordance(y, predicted=score, counts=counts).pairs
+        == cd.roc(y, score, counts=counts).pairs
+    )
 
 
 @pytest.mark.parametrize("weighting", ["harrell", "uno", "peto", "equal"])
 @pytest.mark.parametrize("scale", [1e-100, 1e100])
 def test_scaling_the_weights_scales_only_the_counts(weighting, scale, rng):
     (time, status, risk), weight = cohort(rng, 30), rng.random(30)
-    base, scaled = (cd.concordance(time, status, risk=risk, weighting=weighting, sample_weight=weight * k) for k in (1, scale))
+    base, scaled = (
+        cd.concordance(time, status, risk=risk, weighting=weighting, sample_weight=weight * k)
+        for k in (1, scale)
+    )
     assert [scaled.estimate, scaled.se] == approx([base.estimate, base.se])
-    assert scaled.pairs.concordant / base.pairs.concordant == approx(scale ** (1 if weighting == "equal" else 2), abs=0, rel=1e-9)
+    assert scaled.pairs.concordant / base.pairs.concordant == approx(
+        scale ** (1 if weighting == "equal" else 2), abs=0, rel=1e-9
+    )
 
 
 def test_times_of_any_kind_share_one_scale(rng):
@@ -104,8 +147,14 @@ def test_times_of_any_kind_share_one_scale(rng):
     expected = cd.c_index(time, status, risk=risk, tau=4.5, entry=time - 3)
     hours, minutes = pd.to_timedelta(time, unit="h"), ((time - 3) * 60).astype("m8[m]")
     assert cd.c_index(hours, status, risk=risk, tau=pd.Timedelta("4.5h"), entry=minutes) == expected
-    assert cd.c_index(time + 2**60, status, risk=risk, tau=2**60 + 4, entry=time + 2**60 - 3) == expected
-    assert cd.c_index(time, status, risk=(250 + risk).astype("u1"), tau=4.5, entry=time - 3.0) == expected
+    assert (
+        cd.c_index(time + 2**60, status, risk=risk, tau=2**60 + 4, entry=time + 2**60 - 3)
+        == expected
+    )
+    assert (
+        cd.c_index(time, status, risk=(250 + risk).astype("u1"), tau=4.5, entry=time - 3.0)
+        == expected
+    )
     with pytest.raises(cd.InputError, match="both durations"):
         cd.c_index(hours, status, risk=risk, tau=4)
 
@@ -146,13 +195,30 @@ def test_the_dynamic_auc_matches_its_definition(seed):
     time, status, _ = cohort(rng, 25, causes)
     time[:2], status[:2] = (1, 7), 1
     risk = rng.integers(0, 4, (25, 3 if seed % 3 else 1))
-    censoring = tuple(np.append(part, last) for part, last in zip(cohort(rng, 9, causes), (9, 0), strict=False)) if seed % 5 == 0 else None
+    censoring = (
+        tuple(
+            np.append(part, last)
+            for part, last in zip(cohort(rng, 9, causes), (9, 0), strict=False)
+        )
+        if seed % 5 == 0
+        else None
+    )
     cluster = np.arange(25) % 6 if seed % 4 == 0 else None
-    result = cd.dynamic_auc(time, status, risk=risk, times=times, cause=1 if causes > 1 else None, censoring=censoring, cluster=cluster)
+    result = cd.dynamic_auc(
+        time,
+        status,
+        risk=risk,
+        times=times,
+        cause=1 if causes > 1 else None,
+        censoring=censoring,
+        cluster=cluster,
+    )
     for k, t in enumerate(times):
         auc, phi = oracles.dynamic(time, status, risk[:, k % risk.shape[1]], t, censoring)
         units = phi if cluster is None else np.bincount(cluster, phi)
-        assert [result.estimate[k], result.se[k]] == approx([auc, np.sqrt(units.size / (units.size - 1) * units @ units)], abs=1e-12)
+        assert [result.estimate[k], result.se[k]] == approx(
+            [auc, np.sqrt(units.size / (units.size - 1) * units @ units)], abs=1e-12
+        )
         curve = result.roc(t)
         assert curve.influence == approx(phi, abs=1e-12)
         assert [np.trapezoid(curve.tpr, curve.fpr), curve.se] == approx([auc, result.se[k]])
@@ -163,25 +229,37 @@ def test_whole_weights_act_as_repeated_rows_in_one_cluster(rng):
     rows, options = np.repeat(np.arange(40), weight), {"times": [2, 4], "cause": 1}
     weighted = cd.dynamic_auc(time, status, risk=risk, sample_weight=weight / 7, **options)
     repeated = cd.dynamic_auc(time[rows], status[rows], risk=risk[rows], cluster=rows, **options)
-    assert [*weighted.estimate, *weighted.se, weighted.mean] == approx([*repeated.estimate, *repeated.se, repeated.mean])
+    assert [*weighted.estimate, *weighted.se, weighted.mean] == approx(
+        [*repeated.estimate, *repeated.se, repeated.mean]
+    )
 
 
 def test_the_mean_weighs_each_time_by_the_drop_in_survival(rng):
     time, status, risk = cohort(rng, 40)
     result = cd.dynamic_auc(time, status, risk=risk, times=[5, 2, 3])
     rows = [(0, t, s, 1) for t, s in zip(time, status, strict=True)]
-    drops = -np.diff([1, *(oracles.kaplan_meier(rows, t, False, inclusive=True) for t in (2, 3, 5))])
+    drops = -np.diff(
+        [1, *(oracles.kaplan_meier(rows, t, False, inclusive=True) for t in (2, 3, 5))]
+    )
     assert result.mean == approx(np.average(result.estimate[[1, 2, 0]], weights=drops))
 
 
 def test_the_censoring_curve_may_end_after_the_last_time_asked_for():
-    data = {"time": [1, 2, 5, 6], "event": [1, 1, 1, 0], "risk": [4, 1, 3, 2], "censoring": ([1, 3], [1, 0])}
+    data = {
+        "time": [1, 2, 5, 6],
+        "event": [1, 1, 1, 0],
+        "risk": [4, 1, 3, 2],
+        "censoring": ([1, 3], [1, 0]),
+    }
     assert cd.dynamic_auc(**data, times=[2]).estimate.tolist() == [0.5]
     with pytest.raises(cd.InputError, match="fallen to 0"):
         cd.dynamic_auc(**data, times=[5])
 
 
-@pytest.mark.parametrize(("times", "message"), [([0.5], "no cases"), ([3], "beyond"), ([], "empty"), ([np.nan], "missing")])
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [([0.5], "no cases"), ([3], "beyond"), ([], "empty"), ([np.nan], "missing")],
+)
 def test_a_time_without_both_sides_is_refused(times, message):
     with pytest.raises(cd.InputError, match=message):
         cd.dynamic_auc([1, 2, 3], [1, 0, 1], risk=[3, 2, 1], times=times)

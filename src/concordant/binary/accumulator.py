@@ -108,9 +108,12 @@ class Accumulator(Stored):
         if self._tally.squares is not None:
             check_class_weights(*self._tally.weight.sum(axis=0))
         return TalliedRoc(
-            self._tally, self._scale, dropped=self._dropped, unit=self._unit,
+            self._tally,
+            self._scale,
+            dropped=self._dropped,
+            unit=self._unit,
             pos_label=self._labels.pos_label,
-        )  # fmt: skip
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         self._flush()
@@ -141,10 +144,8 @@ class Accumulator(Stored):
         if held != wide:
             self._flush()
             assert self._tally is not None
-            self._tally, self._scale = (
-                replace(self._tally, keys=widened(self._tally.keys, held)),
-                wide,
-            )
+            self._tally = replace(self._tally, keys=widened(self._tally.keys, held))
+            self._scale = wide
         return keys
 
     def _flush(self) -> None:
@@ -162,7 +163,6 @@ class Accumulator(Stored):
     def _add(self, tally: Tally, unit: float) -> None:
         common = weight_unit(self._heaviest)
         tally = tally.scaled(unit / common)
-        self._tally = (
-            tally if self._tally is None else self._tally.scaled(self._unit / common).merged(tally)
-        )
-        self._unit = common
+        if self._tally is not None:
+            tally = self._tally.scaled(self._unit / common).merged(tally)
+        self._tally, self._unit = tally, common

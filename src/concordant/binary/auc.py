@@ -34,7 +34,7 @@ class _Table(Protocol):
 
 
 @overload
-def auc(  # type: ignore[overload-overlap]
+def auc(
     y_true: Data,
     y_score: Sequence[float] | np.ndarray[tuple[int], Any],
     **options: Unpack[_Options],
@@ -42,7 +42,7 @@ def auc(  # type: ignore[overload-overlap]
 
 
 @overload
-def auc(  # type: ignore[overload-overlap]
+def auc(
     y_true: Data,
     y_score: Sequence[Sequence[float]] | np.ndarray[tuple[int, int], Any] | _Table,
     **options: Unpack[_Options],
@@ -117,10 +117,14 @@ def auc(
             if area is not None:
                 return area
         sample = binary_sample(
-            labels, replace(score, name=f"y_score[:, {position}]") if len(scores) > 1 else score,
-            pos_label=pos_label, sample_weight=weights, counts=repeats,
-            direction=direction, nan_policy=nan_policy,
-        )  # fmt: skip
+            labels,
+            replace(score, name=f"y_score[:, {position}]") if len(scores) > 1 else score,
+            pos_label=pos_label,
+            sample_weight=weights,
+            counts=repeats,
+            direction=direction,
+            nan_policy=nan_policy,
+        )
         check_classes(sample.is_case, sample.rows)
         return checked_auc(sample.is_case, sample.keys, sample.rows.mass())
 

@@ -23,10 +23,10 @@ class Curve:
         self.rounding = 1e-15 if tally.squares is None else 1e-12
 
     def fpr(self) -> Array:
-        return self.fp / self.controls
+        return np.asarray(self.fp / self.controls)
 
     def tpr(self) -> Array:
-        return self.tp / self.cases
+        return np.asarray(self.tp / self.cases)
 
     def precision(self) -> Array:
         """From point 1 on, since it is undefined where no row is positive."""
@@ -106,7 +106,7 @@ class Curve:
 
     def sensitivity_at(self, fpr: Array) -> Array:
         """Along straight segments, and at the top of an upright one."""
-        return np.interp(fpr * self.controls, self.fp, self.tp) / self.cases
+        return np.asarray(np.interp(fpr * self.controls, self.fp, self.tp) / self.cases)
 
 
 def _checked_range(name: str, bounds: Any) -> tuple[float, float]:

@@ -61,7 +61,8 @@ class Explanation:
             f"U = {u}, and U / {total} = {self.u_share}.",
             f"Lattice. Put the cases up the side and the controls along the bottom, strongest "
             f"score first. Each cell is a pair, and the ROC curve is a path between the cells. "
-            f"Under it lie {_halves(self.lattice_share * m * n)} of {total}, or {self.lattice_share}.",
+            f"Under it lie {_halves(self.lattice_share * m * n)} of {total}, "
+            f"or {self.lattice_share}.",
         )
         dropped = f" ({self.roc.dropped:,} rows dropped)" if self.roc.dropped else ""
         return "\n\n".join(

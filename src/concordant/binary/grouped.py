@@ -17,7 +17,7 @@ from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import Direction, NanPolicy, check_choice, check_limit
 from concordant.inputs.rows import optional_column
 from concordant.pairs.classes import count_group_pairs
-from concordant.pairs.groups import Groups, count_between_groups, group_codes
+from concordant.pairs.groups import Groups, count_between_groups, group_codes, is_nested
 from concordant.pairs.ordering import order_by_group, order_rows, rank_rows
 from concordant.pairs.tally import add_by_level, unit_influence
 
@@ -114,7 +114,8 @@ class Breakdown(Printed):
         return f"AUC {self.estimate:.3f}, by where it loses most pairs", [
             (
                 f"Cases {listed(self.groups[[g]])}, controls {listed(self.groups[[h]])}",
-                f"AUC {self.auc[g, h]:.3f} on {self.share[g, h]:.1%} of pairs, losing {lost[g, h]:.3f}",
+                f"AUC {self.auc[g, h]:.3f} on {self.share[g, h]:.1%} of pairs, "
+                f"losing {lost[g, h]:.3f}",
             )
             for g, h in zip(*worst, strict=True)
             if self.share[g, h]
@@ -153,13 +154,16 @@ def grouped_auc(
         raise UndefinedError("No `group` holds both classes, so there is no pair within a group.")
     controls, cases = sizes.take(used, axis=0).T
     rows, pairs = controls + cases, pairs[used]
-    weights = {"equal": np.ones(used.size), "rows": rows, "positives": cases, "pairs": pairs}[
-        average
-    ]
+    weights = {"equal": np.ones(used.size), "rows": rows, "positives": cases, "pairs": pairs}
     return GroupedAuc(
-        groups.labels[used], credit[used] / pairs, weights, groups.labels.size - used.size,
-        int(rows.sum()), sample.rows.dropped, average,
-    )  # fmt: skip
+        groups.labels[used],
+        credit[used] / pairs,
+        weights[average],
+        groups.labels.size - used.size,
+        int(rows.sum()),
+        sample.rows.dropped,
+        average,
+    )
 
 
 def cv_auc(
@@ -182,8 +186,11 @@ def cv_auc(
     )
     is_case, size = sample.is_case, sample.is_case.size
     unit = cluster_codes(clusters, sample.rows)
-    if unit is not None:
-        _check_nested(unit, folds.code)
+    if unit is not None and not is_nested(unit, folds.code):
+        raise InputError(
+            "A `cluster` has rows in more than one `fold`, which leaks between training and "
+            "testing. Split the folds by cluster."
+        )
     gathered, starts = order_by_group(folds.code, folds.labels.size)
     class_share = np.bincount(is_case) / size
     values, pulls, units = np.empty(folds.labels.size), np.empty(size), np.empty(folds.labels.size)
@@ -197,19 +204,15 @@ def cv_auc(
             )
         values[code], influence = unit_influence(add_by_level(ranks, cases, None), ranks, cases)
         pulls[rows] = influence * (sizes / class_share).take(cases.view(np.uint8))
-        held = (
-            sizes
-            if unit is None
-            else [np.unique(unit[rows][side]).size for side in (cases, ~cases)]
-        )
-        units[code] = rows.size if unit is None else np.unique(unit[rows]).size
+        units[code], held = rows.size, list(sizes)
+        if unit is not None:
+            units[code] = np.unique(unit[rows]).size
+            held = [np.unique(unit[rows][side]).size for side in (cases, ~cases)]
         replicated |= min(held) > 1
     unit_fold, sides = folds.code, [is_case, ~is_case]
     if unit is not None:
-        pulls, sides = (
-            np.bincount(unit, pulls) * units.sum() / size,
-            [np.bincount(unit, side) for side in sides],
-        )
+        pulls = np.bincount(unit, pulls) * units.sum() / size
+        sides = [np.bincount(unit, side) for side in sides]
         unit_fold = np.empty(pulls.size, np.int32)
         unit_fold[unit] = folds.code
     variance = float(np.mean(np.bincount(unit_fold, pulls * pulls) / units)) / pulls.size
@@ -241,22 +244,21 @@ def auc_breakdown(
 
 
 def _grouped(
-    y_true: Data, y_score: Data, group: Column, pos_label: Any, direction: Direction,
-    nan_policy: NanPolicy, cluster: Column | None = None,
-) -> tuple[BinarySample, Groups]:  # fmt: skip
+    y_true: Data,
+    y_score: Data,
+    group: Column,
+    pos_label: Any,
+    direction: Direction,
+    nan_policy: NanPolicy,
+    cluster: Column | None = None,
+) -> tuple[BinarySample, Groups]:
     sample = binary_sample(
-        as_column("y_true", y_true), as_column("y_score", y_score), pos_label=pos_label,
-        direction=direction, nan_policy=nan_policy, others=(group, cluster),
-    )  # fmt: skip
+        as_column("y_true", y_true),
+        as_column("y_score", y_score),
+        pos_label=pos_label,
+        direction=direction,
+        nan_policy=nan_policy,
+        others=(group, cluster),
+    )
     check_classes(sample.is_case, sample.rows)
     return sample, group_codes(group.take(sample.rows.kept))
-
-
-def _check_nested(unit: Array, fold: Array) -> None:
-    fold_of = np.empty(unit.max() + 1, fold.dtype)
-    fold_of[unit] = fold
-    if not np.array_equal(fold_of[unit], fold):
-        raise InputError(
-            "A `cluster` has rows in more than one `fold`, which leaks between training and "
-            "testing. Split the folds by cluster."
-        )

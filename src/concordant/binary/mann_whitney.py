@@ -76,17 +76,17 @@ def rank_sum_test(tally: Tally, alternative: Alternative, method: MannWhitneyMet
     check_choice("method", method, ("auto", "exact", "asymptotic"))
     controls, cases = tally.rows
     won, lost, tied = map(int, tally.count_pairs())
-    ties = (
-        None
-        if tally.keys.size == cases + controls
-        else tally.weight[:, CONTROL] + tally.weight[:, CASE]
-    )
+    untied = tally.keys.size == cases + controls
+    ties = None if untied else tally.weight[:, CONTROL] + tally.weight[:, CASE]
     tails = None if method == "asymptotic" else _exact(ties, cases, controls, won, lost, method)
     upper, lower = tails or _asymptotic(ties, cases, controls, (won - lost) / 2)
     return MannWhitney(
-        (2 * won + tied) / 2, sided_pvalue(upper, lower, alternative), share_won(won, lost, tied),
-        alternative, "exact" if tails else "asymptotic",
-    )  # fmt: skip
+        (2 * won + tied) / 2,
+        sided_pvalue(upper, lower, alternative),
+        share_won(won, lost, tied),
+        alternative,
+        "exact" if tails else "asymptotic",
+    )
 
 
 def _asymptotic(

@@ -19,18 +19,28 @@ from concordant.pairs.threads import map_threads
 
 @overload
 def multiclass_auc(
-    y_true: Data, y_score: Data, *, labels: Sequence[Any] | Array | None = None,
-    method: Literal["ovo", "ovr"] = "ovo", average: Literal["macro", "weighted", "micro"] = "macro",
-    sample_weight: Data | None = None, nan_policy: NanPolicy = "raise",
-) -> float: ...  # fmt: skip
+    y_true: Data,
+    y_score: Data,
+    *,
+    labels: Sequence[Any] | Array | None = None,
+    method: Literal["ovo", "ovr"] = "ovo",
+    average: Literal["macro", "weighted", "micro"] = "macro",
+    sample_weight: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> float: ...
 
 
 @overload
 def multiclass_auc(
-    y_true: Data, y_score: Data, *, labels: Sequence[Any] | Array | None = None,
-    method: Literal["ovr"], average: None,
-    sample_weight: Data | None = None, nan_policy: NanPolicy = "raise",
-) -> NDArray[np.float64]: ...  # fmt: skip
+    y_true: Data,
+    y_score: Data,
+    *,
+    labels: Sequence[Any] | Array | None = None,
+    method: Literal["ovr"],
+    average: None,
+    sample_weight: Data | None = None,
+    nan_policy: NanPolicy = "raise",
+) -> NDArray[np.float64]: ...
 
 
 def multiclass_auc(
@@ -78,9 +88,8 @@ def multiclass_auc(
     def one_column(position: int) -> tuple[float, float]:
         own, keys = columns[position], as_keys(scores[position])[0]
         if method == "ovr":
-            return checked_auc(code == own, keys, weight), sizes[
-                own
-            ] if average == "weighted" else 1
+            share = sizes[own] if average == "weighted" else 1
+            return checked_auc(code == own, keys, weight), share
         # Weighting each rival class to its share turns the mean of its AUCs into one AUC.
         shares = sizes + sizes[own] if average == "weighted" else np.ones(sizes.size)
         mass = (shares / sizes).take(code)

@@ -122,11 +122,11 @@ def _ratio(name: str, part: float, whole: float, call: str) -> float:
 
 def effective_sizes(weight: Array, squares: Array) -> dict[str, float]:
     """Kish's size behind each rate, from 2 by 2 tables of weights and of their squares."""
-    return {
-        rate: float((weight[right] + weight[wrong]) ** 2 / (squares[right] + squares[wrong] or 1))
-        or 1
-        for rate, (right, wrong) in _CELLS.items()
-    }
+    sizes = {}
+    for rate, (right, wrong) in _CELLS.items():
+        square = squares[right] + squares[wrong]
+        sizes[rate] = float((weight[right] + weight[wrong]) ** 2 / square) if square else 1.0
+    return sizes
 
 
 def clustered_sizes(sizes: dict[str, float], design: Design, called: Array) -> dict[str, float]:
@@ -163,7 +163,7 @@ class ThresholdBootstrap(Printed):
 
     def ci(self, level: float = 0.95) -> tuple[Any, Any]:
         """The percentile interval of the cut-off. Both ends are observed scores."""
-        places = np.quantile(np.arange(self.samples.size), tails(level), method="nearest")
+        places = np.rint(np.multiply(tails(level), self.samples.size - 1)).astype(np.int64)
         low, high = self.samples[places[::-1] if self.point.lower else places].tolist()
         return low, high
 

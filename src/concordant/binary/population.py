@@ -46,9 +46,8 @@ def population_auc(cases: Any, controls: Any) -> float:
     """
     first, second = _law("cases", cases), _law("controls", controls)
     # Walk along the law with atoms, or else the narrower, whose own scale resolves both.
-    mirrored = (second.atoms is None, not second.discrete, second.scale) < (
-        first.atoms is None, not first.discrete, first.scale,
-    )  # fmt: skip
+    preference = [(law.atoms is None, not law.discrete, law.scale) for law in (first, second)]
+    mirrored = preference[1] < preference[0]
     walked, other = (second, first) if mirrored else (first, second)
     with np.errstate(all="ignore"):
         area = (_sum_atoms if walked.discrete else _integrate)(walked, other)
@@ -137,7 +136,8 @@ def _sum_atoms(walked: _Law, other: _Law) -> float:
 
     def credit(x: Array) -> Array:
         at = other.converted(walked, x)
-        return (other.cdf(at) + other.cdf(np.nextafter(at, -np.inf) if other.discrete else at)) / 2
+        below = other.cdf(np.nextafter(at, -np.inf) if other.discrete else at)
+        return np.asarray((other.cdf(at) + below) / 2)
 
     if walked.atoms is not None:
         return float(np.diff(walked.cdf(walked.atoms), prepend=0) @ credit(walked.atoms))

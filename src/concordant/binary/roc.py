@@ -58,10 +58,15 @@ def roc(
     """
     clusters = optional_column("cluster", cluster)
     sample = binary_sample(
-        as_column("y_true", y_true), as_column("y_score", y_score), pos_label=pos_label,
-        sample_weight=sample_weight, counts=counts, direction=direction, nan_policy=nan_policy,
+        as_column("y_true", y_true),
+        as_column("y_score", y_score),
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+        counts=counts,
+        direction=direction,
+        nan_policy=nan_policy,
         others=(clusters,),
-    )  # fmt: skip
+    )
     check_classes(sample.is_case, sample.rows)
     is_case, rows = sample.is_case.copy(), sample.rows.owned()
     design = Design(rows, (is_case,), cluster_codes(clusters, rows), is_case)
@@ -95,9 +100,8 @@ class Roc(Area):
     def _count(self) -> Tally:
         is_case, rows = self.design.outcome[0], self.design.rows
         # Sorting the classes is quickest, unless the rows are ranked already or must be.
-        if rows.weight is rows.counts is self.design.cluster is None and "_ranked" not in vars(
-            self
-        ):
+        plain = rows.weight is rows.counts is self.design.cluster is None
+        if plain and "_ranked" not in vars(self):
             return checked_tally(is_case, self._keys, None, None)
         tally = tally_ranked(*self._ranked, is_case, rows.weight, rows.counts)
         return tally if rows.counts is None else tally.occupied()
@@ -160,7 +164,7 @@ class Roc(Area):
 
     @lazy
     def thresholds(self) -> Array:
-        """An infinite marker for "no row is positive", then the distinct scores, strictest first."""
+        """An infinite marker for "no row is positive", then the scores, strictest first."""
         return frozen(self._scale.thresholds(self.tally.keys[::-1]))
 
     @lazy
@@ -201,7 +205,7 @@ class Roc(Area):
     def band(
         self, level: float = 0.95, *, n_resamples: int = 2000, rng: Seed = None
     ) -> tuple[Array, Array, Array]:
-        """(fpr, low, high): the pointwise bootstrap interval of sensitivity at 101 values of fpr."""
+        """(fpr, low, high): sensitivity's pointwise bootstrap interval at 101 values of fpr."""
         fpr, ends = np.linspace(0, 1, 101), tails(level)
         curves = self._resample_curves(
             lambda again: again.curve.sensitivity_at(fpr), fpr.size, n_resamples, rng
@@ -311,11 +315,8 @@ class Roc(Area):
         if not point:
             return -np.inf if self._scale.reversed else np.inf
         value = self._scale.values(keys[keys.size - point :][:1])[0]
-        return (
-            value.item()
-            if isinstance(value, np.generic) and value.dtype.kind not in "mM"
-            else value
-        )
+        is_number = isinstance(value, np.generic) and value.dtype.kind not in "mM"
+        return value.item() if is_number else value
 
     def _point(self, point: int, threshold: Any = None) -> OperatingPoint:
         cells, weighted = self.curve.confusion(point), self.tally.squares is not None

@@ -55,7 +55,7 @@ def binary_sample(
 
 
 def check_classes(is_case: Array, rows: Rows) -> None:
-    cases = np.count_nonzero(is_case)
+    cases = int(np.count_nonzero(is_case))
     if cases in (0, is_case.size):
         raise one_class(cases > 0, rows.kept is not None)
     if rows.weight is not None and rows.weight.min() < _NEGLIGIBLE_WEIGHT:

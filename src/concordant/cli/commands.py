@@ -24,9 +24,12 @@ def _column(*names: str, help: str, **options: Any) -> Decorator:
 def _choice(*names: str, among: str, help: str, default: bool = True) -> Decorator:
     choices = among.split()
     return click.option(
-        *names, type=click.Choice(choices, case_sensitive=False), help=help,
-        default=choices[0] if default else None, show_default=default,
-    )  # fmt: skip
+        *names,
+        type=click.Choice(choices, case_sensitive=False),
+        help=help,
+        default=choices[0] if default else None,
+        show_default=default,
+    )
 
 
 def _together(*decorators: Decorator) -> Decorator:

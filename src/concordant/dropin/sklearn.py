@@ -14,6 +14,7 @@ from concordant.inputs.columns import Array, Column, Data, as_columns, by_positi
 from concordant.inputs.errors import InputError
 from concordant.inputs.labels import greater_label, mark_cases
 from concordant.inputs.options import check_choice, number_between
+from concordant.inputs.plain import are_bare
 from concordant.inputs.rows import usable_rows
 from concordant.inputs.scales import as_floats, on_one_scale
 from concordant.pairs.groups import group_codes
@@ -25,16 +26,28 @@ _Metric: TypeAlias = Callable[[Data, Data, Data], float]
 
 @overload
 def roc_auc_score(
-    y_true: Data, y_score: Data, *, average: Average = "macro", sample_weight: Data | None = None,
-    max_fpr: float | None = None, multi_class: str = "raise", labels: Data | None = None,
-) -> float: ...  # fmt: skip
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: Average = "macro",
+    sample_weight: Data | None = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Data | None = None,
+) -> float: ...
 
 
 @overload
 def roc_auc_score(
-    y_true: Data, y_score: Data, *, average: None, sample_weight: Data | None = None,
-    max_fpr: float | None = None, multi_class: str = "raise", labels: Data | None = None,
-) -> float | Floats: ...  # fmt: skip
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: None,
+    sample_weight: Data | None = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Data | None = None,
+) -> float | Floats: ...
 
 
 def roc_auc_score(
@@ -60,19 +73,16 @@ def roc_auc_score(
     if len(targets) == 1 and len(scores) > 1:
         if multi_class == "raise" or partial or len(scores) == 2:
             raise InputError(
-                "A binary `y_true` needs the greater label's column of `y_score` alone. A multiclass "
-                'one needs `multi_class` "ovr" or "ovo", and no `max_fpr`.'
+                "A binary `y_true` needs the greater label's column of `y_score` alone. "
+                'A multiclass one needs `multi_class` "ovr" or "ovo", and no `max_fpr`.'
             )
         options: dict[str, Any] = {"method": multi_class, "average": average}
         return multiclass_auc(targets[0], scores, labels=labels, sample_weight=weight, **options)  # type: ignore[no-any-return]
 
     def binary(target: Column, score: Column, weight: Data) -> float:
-        if (
-            weight is target.null is score.null is target.categories is score.categories is None
-            and not partial
-        ):
-            if (area := plain_auc(target.values, score.values)) is not None:
-                return area
+        plain = weight is None and not partial and are_bare(target, score)
+        if plain and (area := plain_auc(target.values, score.values)) is not None:
+            return area
         options: dict[str, Any] = {"pos_label": greater_label(target), "sample_weight": weight}
         if not partial:
             return auc(target, score, **options)
@@ -83,9 +93,13 @@ def roc_auc_score(
 
 
 def roc_curve(
-    y_true: Data, y_score: Data, *, pos_label: Any = None, sample_weight: Data | None = None,
+    y_true: Data,
+    y_score: Data,
+    *,
+    pos_label: Any = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = True,
-) -> tuple[Floats, Floats, Array]:  # fmt: skip
+) -> tuple[Floats, Floats, Array]:
     """(fpr, tpr, thresholds). With `pos_label`, all other labels are negative."""
     target = by_position("y_true", y_true)
     weight = None if sample_weight is None else by_position("sample_weight", sample_weight)
@@ -100,15 +114,24 @@ def roc_curve(
 
 @overload
 def average_precision_score(
-    y_true: Data, y_score: Data, *, average: Average = "macro", pos_label: Any = 1,
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: Average = "macro",
+    pos_label: Any = 1,
     sample_weight: Data | None = None,
-) -> float: ...  # fmt: skip
+) -> float: ...
 
 
 @overload
 def average_precision_score(
-    y_true: Data, y_score: Data, *, average: None, pos_label: Any = 1, sample_weight: Data | None = None
-) -> float | Floats: ...  # fmt: skip
+    y_true: Data,
+    y_score: Data,
+    *,
+    average: None,
+    pos_label: Any = 1,
+    sample_weight: Data | None = None,
+) -> float | Floats: ...
 
 
 def average_precision_score(
@@ -184,11 +207,8 @@ def _averaged(
         return each(is_case.ravel(), keys.ravel(), np.tile(amounts, len(keys)))
     if average == "samples":
         rows = np.flatnonzero(amounts)
-        return float(
-            np.average(
-                [each(is_case[:, row], keys[:, row], None) for row in rows], weights=amounts[rows]
-            )
-        )
+        by_row = [each(is_case[:, row], keys[:, row], None) for row in rows]
+        return float(np.average(by_row, weights=amounts[rows]))
     shares = is_case @ amounts if average == "weighted" else np.ones(len(keys))
     used = np.flatnonzero(shares) if shares.any() else range(len(keys))
     values = np.array([each(is_case[label], keys[label], amounts) for label in used])

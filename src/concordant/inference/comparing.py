@@ -40,17 +40,29 @@ class OverTime(Protocol):
 
 @overload
 def compare(
-    a: Result, b: Result, *, paired: bool, method: Method | None = None,
-    alternative: Alternative = "two-sided", margin: float = 0,
-    statistic: Callable[[Result], float] | None = None, n_resamples: int = 2000, rng: Seed = None,
-) -> Comparison: ...  # fmt: skip
+    a: Result,
+    b: Result,
+    *,
+    paired: bool,
+    method: Method | None = None,
+    alternative: Alternative = "two-sided",
+    margin: float = 0,
+    statistic: Callable[[Result], float] | None = None,
+    n_resamples: int = 2000,
+    rng: Seed = None,
+) -> Comparison: ...
 
 
 @overload
 def compare(
-    a: OverTime, b: OverTime, *, paired: bool, method: Method | None = None,
-    alternative: Alternative = "two-sided", margin: float = 0,
-) -> TimeComparison: ...  # fmt: skip
+    a: OverTime,
+    b: OverTime,
+    *,
+    paired: bool,
+    method: Method | None = None,
+    alternative: Alternative = "two-sided",
+    margin: float = 0,
+) -> TimeComparison: ...
 
 
 def compare(
@@ -124,9 +136,13 @@ def compare(
 
 
 def compare_paired(
-    a: Estimate, b: Estimate, se: float, covariance: Array,
-    alternative: Alternative = "two-sided", margin: float = 0,
-) -> Comparison:  # fmt: skip
+    a: Estimate,
+    b: Estimate,
+    se: float,
+    covariance: Array,
+    alternative: Alternative = "two-sided",
+    margin: float = 0,
+) -> Comparison:
     difference = a.estimate - b.estimate
     if se <= ROUNDING and abs(difference) <= 10 * ROUNDING:
         difference = se = 0.0
@@ -134,9 +150,12 @@ def compare_paired(
 
 
 def compare_unpaired(
-    a: Estimate, b: Estimate, method: str = "score",
-    alternative: Alternative = "two-sided", margin: float = 0,
-) -> Comparison:  # fmt: skip
+    a: Estimate,
+    b: Estimate,
+    method: str = "score",
+    alternative: Alternative = "two-sided",
+    margin: float = 0,
+) -> Comparison:
     variances = a.se**2, b.se**2
     sides = df = None
     if method == "score":
@@ -144,9 +163,16 @@ def compare_unpaired(
     elif a.se_method == b.se_method == "DeLong" and sum(variances) > ROUNDING**2:
         df = sum(variances) ** 2 / (variances[0] ** 2 / (a.n - 1) + variances[1] ** 2 / (b.n - 1))
     return Comparison(
-        a.estimate - b.estimate, math.sqrt(sum(variances)), np.diag(variances),
-        False, method, alternative, margin, df, sides,
-    )  # fmt: skip
+        a.estimate - b.estimate,
+        math.sqrt(sum(variances)),
+        np.diag(variances),
+        False,
+        method,
+        alternative,
+        margin,
+        df,
+        sides,
+    )
 
 
 def check_comparable(results: Sequence[Any], paired: bool) -> None:

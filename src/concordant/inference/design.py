@@ -1,5 +1,6 @@
 """How the rows were sampled, which turns their influences into variances and guides resampling."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.rows import Rows
 from concordant.pairs.drawing import draw_counts
-from concordant.pairs.groups import group_codes
+from concordant.pairs.groups import group_codes, is_nested
 
 
 def dot(a: Array, b: Array) -> float:
@@ -49,14 +50,16 @@ class Design:
             if units < 2:
                 raise self._too_few("rows")
             factor = units / (units - 1) if self.unbiased else 1
-            return self._by_unit(influence) * factor**0.5
+            return self._by_unit(influence) * math.sqrt(factor)
         sides = ~self.is_case, self.is_case
         controls, cases = (self.units(side) for side in sides)
         if min(controls, cases) < 2:
             raise self._too_few("cases" if cases < 2 else "controls")
         factors = np.array([controls / (controls - 1), cases / (cases - 1)])
         if self.cluster is None:
-            return self._by_unit(influence) * np.sqrt(factors).take(self.is_case.view(np.uint8))
+            terms: Array = np.sqrt(factors).take(self.is_case.view(np.uint8))
+            terms *= self._by_unit(influence)
+            return terms
         # Obuchowski's variance, with its cross term folded into a square.
         shared = self.units() / (self.units() - 1)
         a, b = (self._by_unit(influence * side) for side in sides)
@@ -170,12 +173,9 @@ class Design:
         rows = self.rows
         facts = ["sampling weights"] * (rows.weight is not None)
         facts += [f"counts in {self.size:,} table rows"] * (rows.counts is not None)
-        if (
-            rows.weight is not None
-            and rows.counts is None
-            and rows.given > self.size + rows.dropped
-        ):
-            facts.append(f"{rows.given - self.size - rows.dropped:,} rows of weight 0 left out")
+        weightless = rows.given - self.size - rows.dropped
+        if weightless and rows.weight is not None and rows.counts is None:
+            facts.append(f"{weightless:,} rows of weight 0 left out")
         return facts + ([] if self.cluster is None else [f"{self.units():,} clusters"])
 
 
@@ -198,6 +198,4 @@ def _proportional(a: Array | None, b: Array | None) -> bool:
 def _same_partition(a: Array | None, b: Array | None) -> bool:
     if a is None or b is None or a.shape != b.shape or a.max() != b.max():
         return a is b
-    renamed = np.empty(a.max() + 1, b.dtype)
-    renamed[a] = b
-    return np.array_equal(renamed[a], b)
+    return is_nested(a, b)

@@ -100,11 +100,13 @@ def compare_many(
         covariance = terms @ terms.T
         comparisons = [
             compare_paired(
-                estimates[a], estimates[b], _paired_se(terms, covariance, a, b),
+                estimates[a],
+                estimates[b],
+                _paired_se(terms, covariance, a, b),
                 covariance[np.ix_((a, b), (a, b))],
             )
             for a, b in pairs
-        ]  # fmt: skip
+        ]
         terms[1:] -= terms[0]
         shares = np.array([result.estimate for result in estimates])
         omnibus = paired_omnibus(shares[1:] - shares[0], terms[1:] @ terms[1:].T)

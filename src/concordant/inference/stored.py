@@ -12,7 +12,7 @@ FORMAT = 1
 
 
 class lazy(Generic[Value]):  # noqa: N801
-    """`cached_property` without Python 3.11's lock, which all instances share and fork can strand."""
+    """`cached_property` without Python 3.11's shared lock, which a fork can strand."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self.compute = compute

@@ -16,6 +16,8 @@ Data: TypeAlias = Any
 EXACT_FLOATS = 2**53
 """Every integer below this is a float64."""
 
+_NOT_IN_ARROW = ("Sparse", "Int128", "UInt128", "Object")
+
 
 @dataclass(slots=True)
 class Column:
@@ -79,10 +81,8 @@ def as_columns(name: str, data: Data) -> tuple[list[Column], bool]:
     if not isinstance(data, np.ndarray):
         if hasattr(data, "columns") and hasattr(data, "shape"):
             return [_from_library(name, column) for column in _table_columns(data)], True
-        if hasattr(data, "dtype") or hasattr(data, "type"):
-            column = _from_library(name, data) if _is_library_column(data) else None
-            if column is not None:
-                return [column], False
+        if _is_library_column(data):
+            return [_from_library(name, data)], False
         data = np.asanyarray(data)
     if isinstance(data, np.matrix):
         data = np.asarray(data)
@@ -98,9 +98,8 @@ def flattened(*arrays: Data) -> list[Data]:
     """Arrays or tensors of one shape as single columns, cell by cell. Others are left alone."""
     arrays = tuple(_tensor_values(data) if hasattr(data, "detach") else data for data in arrays)
     given = [data for data in arrays if data is not None]
-    if not all(isinstance(data, np.ndarray) for data in given) or all(
-        data.ndim == 1 for data in given
-    ):
+    all_arrays = all(isinstance(data, np.ndarray) for data in given)
+    if not all_arrays or all(data.ndim == 1 for data in given):
         return list(arrays)
     shapes = [data.shape for data in given]
     if len({tuple(size for size in shape if size != 1) for shape in shapes}) > 1:
@@ -158,18 +157,17 @@ def _from_numpy(name: str, array: Array) -> Column:
     if kind in "cV":
         raise InputError(f"`{name}` must hold real numbers or labels, not dtype {array.dtype}.")
     if null is not None or kind == "T":
-        array = (
-            np.where(null, None, array.astype(object)) if null is not None else array.astype("O")
-        )
+        array = array.astype(object)
+        if null is not None:
+            array[null] = None
     return _from_objects(name, array) if array.dtype.kind == "O" else _from_text(name, array)
 
 
 def _from_text(name: str, array: Array) -> Column:
     import pyarrow as pa
 
-    return _from_arrow(
-        name, pa.chunked_array(pa.array(array.astype(array.dtype.newbyteorder("="))))
-    )
+    native = array.astype(array.dtype.newbyteorder("="), copy=False)
+    return _from_arrow(name, pa.chunked_array(pa.array(native)))
 
 
 def _from_objects(name: str, array: Array) -> Column:
@@ -231,16 +229,13 @@ def _from_library(name: str, data: Data) -> Column:
         column = _from_numpy(name, np.asarray(data))
     elif hasattr(data, "has_nulls") and _is_plain_polars(data):
         column = _from_numpy(name, data.to_numpy())
-    elif str(dtype).startswith(
-        ("Sparse", "Int128", "UInt128", "Object")
-    ):  # Arrow has none of these
+    elif str(dtype).startswith(_NOT_IN_ARROW):
         column = _from_objects(name, np.fromiter(data, object, len(data)))
     else:
         import pyarrow as pa
 
-        column = _from_arrow(
-            name, pa.chunked_array(pa.array(data) if hasattr(data, "isna") else data)
-        )
+        arrow = pa.array(data) if hasattr(data, "isna") else data
+        column = _from_arrow(name, pa.chunked_array(arrow))
     column.index = index
     return column
 

@@ -20,7 +20,7 @@ class LabelReader:
     seen: tuple[Any, ...] = ()
 
     def read(self, labels: Column) -> tuple[Array, "LabelReader"]:
-        """Which rows are cases (any answer for a missing label), and the reader for what follows."""
+        """Which rows are cases (either, for a missing label), and the next batch's reader."""
         if labels.values.dtype == np.bool_ and self.pos_label is None and {*self.seen} == {0, 1}:
             return labels.values, self
         codes = _two_classes(labels)
@@ -63,7 +63,8 @@ def _check_positive(name: str, found: list[Any], pos_label: Any) -> None:
                 "`pos_label` to name the positive one."
             )
         raise InputError(
-            f"`{name}` holds {listed(sorted(found, key=str))}. Say which is the positive class with `pos_label`."
+            f"`{name}` holds {listed(sorted(found, key=str))}. "
+            "Say which is the positive class with `pos_label`."
         )
     if np.ndim(pos_label):
         raise InputError(f"`pos_label` must be one label, not {quoted(pos_label)}.")
@@ -107,14 +108,17 @@ def event_status(event: Column, cause: Any, *, must_occur: bool = True) -> Array
         return event.values.astype(np.int8)
     if cause is not None and (np.ndim(cause) or cause == 0):
         raise InputError(f"`cause` must be one code other than 0 (censored), not {quoted(cause)}.")
-    if event.values.size and event.categories is not None and not all(
-        hasattr(code, "as_integer_ratio") for code in event.categories
+    if (
+        event.values.size
+        and event.categories is not None
+        and not all(hasattr(code, "as_integer_ratio") for code in event.categories)
     ):
         counts = np.bincount(event.values)
         position = int(np.argmin(counts[event.values]))
         raise InputError(
             f"`{event.name}` must hold numeric codes with 0 for a censored row, but has "
-            f"{quoted(event.categories[event.values[position]])} at position {position}. Recode it.",
+            f"{quoted(event.categories[event.values[position]])} at position {position}. "
+            "Recode it.",
             position,
         )
     codes = event.labels(event.values)

@@ -83,21 +83,15 @@ def usable_rows(
     """
     if nan_policy is not None:
         check_choice("nan_policy", nan_policy, ("raise", "omit"))
-    weights, repeats = (
-        optional_column("sample_weight", sample_weight),
-        optional_column("counts", counts),
-    )
+    weights = optional_column("sample_weight", sample_weight)
+    repeats = optional_column("counts", counts)
     columns = [column for column in (*variables, weights, repeats) if column is not None]
     rows = Rows(columns[0].values.size, index=_shared_index(columns))
-    missing = _missing_rows(columns, nan_policy)
+    missing = missing_rows(columns, nan_policy)
     if missing is not None:
-        rows.kept, rows.dropped = ~missing, int(np.count_nonzero(missing))
+        rows.kept, rows.dropped = ~missing, int(dropped_counts(repeats, missing).sum())
     if repeats is not None:
         rows.counts = _checked_counts(repeats, rows)
-        if missing is not None:
-            lost = repeats.take(missing)
-            unknown = lost.missing()
-            rows.dropped = int(np.where(unknown is not None and unknown, 1, as_floats(lost)).sum())
     if weights is not None:
         rows.weight, rows.unit = _scaled(_checked_amounts(weights, rows))
     _drop_weightless(rows)
@@ -125,31 +119,39 @@ def _shared_index(columns: list[Column]) -> Any:
             indexed = None if column.index is None else column
         elif column.index is not None and not column.index.equals(indexed.index):
             raise InputError(
-                f"`{indexed.name}` and `{column.name}` have different pandas indexes, so their rows "
-                "may not match. Align them, or pass .to_numpy() to match by position."
+                f"`{indexed.name}` and `{column.name}` have different pandas indexes, so their "
+                "rows may not match. Align them, or pass .to_numpy() to match by position."
             )
     return None if indexed is None else indexed.index
 
 
-def _missing_rows(columns: list[Column], nan_policy: str | None) -> Array | None:
+def missing_rows(columns: list[Column], nan_policy: str | None) -> Array | None:
     anywhere = None
     for column in columns:
         missing = column.missing()
         if missing is None:
             continue
         if nan_policy != "omit":
-            raise missing_value(column.name, int(np.argmax(missing)), nan_policy is not None)
+            raise _missing_value(column.name, int(np.argmax(missing)), nan_policy is not None)
         anywhere = missing if anywhere is None else anywhere | missing
     return anywhere
 
 
-def missing_value(name: str, position: int | None, can_omit: bool = True) -> InputError:
-    where = "" if position is None else f" at position {position}"
-    remedy = (
-        'Pass `nan_policy="omit"` to drop such rows.' if can_omit else "Remove such rows first."
-    )
+def dropped_counts(counts: Column | None, lost: Array) -> Array:
+    """How many rows each lost row stood for: its count, or 1 if that is missing too."""
+    if counts is None:
+        return np.ones(np.count_nonzero(lost))
+    counts = counts.take(lost)
+    amounts = as_floats(counts)
+    usable = np.isfinite(amounts) & (amounts >= 0)
+    return np.where(usable if counts.null is None else usable & ~counts.null, amounts, 1)
+
+
+def _missing_value(name: str, position: int, can_omit: bool) -> InputError:
+    remedy = 'Pass `nan_policy="omit"` to drop such rows' if can_omit else "Remove such rows first"
     return InputError(
-        f"`{name}` has a missing value (NaN, null or empty){where}. {remedy}", position
+        f"`{name}` has a missing value (NaN, null or empty) at position {position}. {remedy}.",
+        position,
     )
 
 
@@ -157,7 +159,7 @@ def _checked_amounts(column: Column, rows: Rows) -> Array:
     amounts = as_floats(column.take(rows.kept))
     if amounts.size and (amounts.min() < 0 or amounts.max() == math.inf):
         position = int(np.argmax((amounts < 0) | (amounts == math.inf)))
-        raise rows.located(bad_amount(column.name, amounts[position], position))
+        raise rows.located(_bad_amount(column.name, amounts[position], position))
     return amounts
 
 
@@ -166,7 +168,7 @@ def _checked_counts(column: Column, rows: Rows) -> Array:
     fractional = counts != np.floor(counts)
     if fractional.any():
         position = int(np.argmax(fractional))
-        raise rows.located(bad_amount(column.name, counts[position], position))
+        raise rows.located(_bad_amount(column.name, counts[position], position))
     check_total_count(np.minimum(counts, 1e30).sum())
     return counts
 
@@ -175,9 +177,9 @@ def check_total_count(total: float) -> None:
     check_limit("rows in `counts`", total, limits.TOTAL_COUNT, "Use `sample_weight` instead.")
 
 
-def bad_amount(name: str, value: float, position: int | None) -> InputError:
+def _bad_amount(name: str, value: float, position: int) -> InputError:
     """The error for a weight or count that is negative, infinite or (a count) fractional."""
-    found = quoted(value) + ("" if position is None else f" at position {position}")
+    found = f"{quoted(value)} at position {position}"
     if value < 0 or math.isinf(value):
         return InputError(f"`{name}` must be finite and not negative, but has {found}.", position)
     return InputError(

@@ -30,9 +30,8 @@ def group_codes(column: Column) -> Groups:
     if values.dtype.kind in "biu" and values.dtype != np.uint64:
         low, high = int(values.min()), int(values.max())
         if high - low <= 2 * values.size:
-            offsets = (
-                values if low == 0 and values.dtype != np.bool_ else values.astype(np.int64) - low
-            )
+            ready = low == 0 and values.dtype != np.bool_
+            offsets = values if ready else values.astype(np.int64) - low
             code, used = _dense_codes(offsets, high - low + 1)
             return Groups(code, (used + low).astype(values.dtype))
     ranks = rank_rows(as_keys(column)[0])
@@ -45,12 +44,18 @@ def joint_groups(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
     labels = [first]
     for column in columns[1:]:
         inner = group_codes(column)
-        code, pairs = group_codes(
-            Column("", code.astype(np.int64) * inner.labels.size + inner.code)
-        )
+        combined = code.astype(np.int64) * inner.labels.size + inner.code
+        code, pairs = group_codes(Column("", combined))
         outer, last = np.divmod(pairs, inner.labels.size)
         labels = [*(part[outer] for part in labels), inner.labels[last]]
     return code, labels
+
+
+def is_nested(inner: Array, outer: Array) -> bool:
+    """Whether rows that share an `inner` code always share their `outer` one."""
+    outer_of = np.empty(inner.max() + 1, outer.dtype)
+    outer_of[inner] = outer
+    return bool(np.array_equal(outer_of[inner], outer))
 
 
 def _dense_codes(offsets: Array, span: int) -> tuple[Array, Array]:

@@ -75,9 +75,13 @@ def _ones(word: int) -> int:
 
 @kernel
 def _count(
-    time_rows: Array, new_time: Array, risk_rows: Array, new_risk: Array, censored: Array,
+    time_rows: Array,
+    new_time: Array,
+    risk_rows: Array,
+    new_risk: Array,
+    censored: Array,
     scratch: Array,
-) -> tuple[int, int, int]:  # fmt: skip
+) -> tuple[int, int, int]:
     # A row's rank is the first position of its risk. Its lowest bit carries the event along.
     size, by_row, ranks = time_rows.size, scratch[0], scratch[1]
     rank = levels = 0

@@ -23,7 +23,7 @@ def count_classes(merged: Array, is_case: Array, keys: Array, weight: Array) -> 
     """The tally of rows in key order."""
     level, rows, cases = -1, 0, 0
     for step in range(merged.size):
-        same = np.int64((merged[step] == merged[unsigned(max(step - 1, 0))]) & (step > 0))
+        same = int((merged[step] == merged[unsigned(max(step - 1, 0))]) & (step > 0))
         level += 1 - same
         rows, cases = (rows & -same) + 1, (cases & -same) + is_case[step]
         keys[unsigned(level)] = merged[step]
@@ -89,9 +89,14 @@ def measure_places(weight: Array, squares: Array) -> tuple[float, ...]:
         controls_below += controls
         cases_below += cases
     return (
-        control_squares, case_squares, max(tied_both / 2, 0.0),
-        control_mean, control_scatter, case_mean, case_scatter,
-    )  # fmt: skip
+        control_squares,
+        case_squares,
+        max(tied_both / 2, 0.0),
+        control_mean,
+        control_scatter,
+        case_mean,
+        case_scatter,
+    )
 
 
 @kernel

@@ -20,24 +20,31 @@ def count_sorted_pairs(first: Array, second: Array) -> tuple[int, int]:
     if second.size * _LOPSIDED < first.size:
         return _search_count(second, first)[::-1]
     above, any_tie = _merge_in_parts(first, second, None, None)
-    return above, _merge_in_parts(second, first, None, None)[0] if any_tie else first.size * second.size - above
+    if any_tie:
+        return above, _merge_in_parts(second, first, None, None)[0]
+    return above, first.size * second.size - above
 
 
 def merge_sorted(first: Array, second: Array) -> tuple[Array, Array]:
     """All the keys in order, and which of them came from `first`."""
     if not (first.size and second.size):
         return np.concatenate([first, second]), np.full(first.size + second.size, first.size > 0)
-    keys, from_first = (np.empty(first.size + second.size, dtype) for dtype in (first.dtype, np.bool_))
+    size = first.size + second.size
+    keys, from_first = np.empty(size, first.dtype), np.empty(size, np.bool_)
     _merge_in_parts(first, second, keys, from_first)
     return keys, from_first
 
 
-def _merge_in_parts(high: Array, low: Array, keys: Array | None, from_high: Array | None) -> tuple[int, bool]:
+def _merge_in_parts(
+    high: Array, low: Array, keys: Array | None, from_high: Array | None
+) -> tuple[int, bool]:
     size = high.size + low.size
     parts = threads_for(size)
     if parts == 1:
         return _merge(high, low, 0, 1, keys, from_high)
-    counted = map_threads(lambda part: _merge(high, low, part, parts, keys, from_high), range(parts), size)
+    counted = map_threads(
+        lambda part: _merge(high, low, part, parts, keys, from_high), range(parts), size
+    )
     return sum(count for count, _ in counted), any(tie for _, tie in counted)
 
 
@@ -59,7 +66,7 @@ def _search_count(few: Array, many: Array) -> tuple[int, int]:
 
 
 @kernel
-def _count_before(keys: Array, key: float, or_equal: bool) -> int:
+def _count_before(keys: Array, key: float, or_equal: np.bool_) -> int:
     """`np.searchsorted`, which Numba takes long to compile."""
     start, stop = 0, keys.size
     while start < stop:

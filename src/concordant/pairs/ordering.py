@@ -5,7 +5,7 @@ whose high bits are the value and whose low bits are the row number.
 """
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ _LONG_RUN = 160
 """Longer runs are left to NumPy, since sorting by counting smaller keys is quadratic."""
 
 NO_FLAGS = np.empty(0, np.bool_)
-_BITS = {
+_BITS: dict[np.dtype[Any], tuple[np.dtype[Any], int]] = {
     np.dtype(np.float64): (np.dtype(np.int64), -(2**63)),
     np.dtype(np.float32): (np.dtype(np.int32), -(2**31)),
     np.dtype(np.int64): (np.dtype(np.int64), 0),
@@ -40,7 +40,9 @@ class Order(NamedTuple):
             if not self.first[cut]:
                 break
             cuts.append(cut)
-        return [Order(self.rows[a:b], self.first[a:b]) for a, b in pairwise([*cuts, self.first.size])]
+        return [
+            Order(self.rows[a:b], self.first[a:b]) for a, b in pairwise([*cuts, self.first.size])
+        ]
 
 
 class Ranks(NamedTuple):
@@ -158,9 +160,16 @@ def _unpack(packed: Array, row_bits: int, rows: Array, first: Array) -> int:
 
 @kernel
 def _repair(
-    packed: Array, bits: Array, floor: int, lowest: int, cut: int, row_bits: int,
-    rows: Array, first: Array, long_runs: Array,
-) -> int:  # fmt: skip
+    packed: Array,
+    bits: Array,
+    floor: int,
+    lowest: int,
+    cut: int,
+    row_bits: int,
+    rows: Array,
+    first: Array,
+    long_runs: Array,
+) -> int:
     """Reorder each run of equal high bits by the bits cut off. Long runs are only listed."""
     found = start = 0
     run = np.empty(_LONG_RUN, np.int64)

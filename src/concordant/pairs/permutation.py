@@ -69,11 +69,8 @@ def _relabel(ties: Array, chance: float, grain: int, table: Array) -> None:
                     continue
                 shift = hits * (2 * controls + size - hits) // grain
                 filled = min(width - shift, 2 * before * controls // grain + 1)
-                source, target, factor = (
-                    table[before],
-                    table[cases, min(shift, width) :],
-                    odds[hits],
-                )
+                source, target = table[before], table[cases, min(shift, width) :]
+                factor = odds[hits]
                 if hits:
                     for cell in range(filled):
                         target[unsigned(cell)] += factor * source[unsigned(cell)]

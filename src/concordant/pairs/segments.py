@@ -20,9 +20,8 @@ class GroupTallies:
         starts = np.concatenate(([0], np.cumsum(np.bincount(group))))
         order = Order(*split_by_stratum(*order_rows(keys), group, starts))
         self._ranks, self._is_case = ranks_from(order), is_case
-        self._starts = np.append(
-            self._ranks.rank[order.rows[starts[:-1]]], self._ranks.levels
-        ).astype(np.int64)
+        first_levels = self._ranks.rank[order.rows[starts[:-1]]]
+        self._starts = np.append(first_levels, self._ranks.levels).astype(np.int64)
         self._tally = tally_ranked(self._ranks, keys[:0], is_case, weight, counts)
         rows = np.bincount(2 * group + is_case, counts, 2 * (starts.size - 1))
         self._rows = rows.astype(np.int64).reshape(-1, 2)
@@ -39,7 +38,8 @@ class GroupTallies:
         if squares is None:  # the few whose pairs a float cannot count
             for group in np.flatnonzero((sums[:, 3] + sums[:, 4]) ** 2 >= EXACT_FLOATS):
                 levels = weight[self._starts[group] : self._starts[group + 1]]
-                summaries[group] = Tally(levels[:, 0], levels, tuple(rows[group])).summary()
+                controls, cases = rows[group]
+                summaries[group] = Tally(levels[:, 0], levels, (controls, cases)).summary()
         return summaries
 
     def places(self) -> Array:
@@ -97,7 +97,9 @@ def _assign(
             probe = unsigned(ranges[row] + half)
             reached = cut_keys[probe] <= keys[row]
             if groups is not None:
-                reached = (cut_groups[probe] < groups[row]) | ((cut_groups[probe] == groups[row]) & reached)
+                reached = (cut_groups[probe] < groups[row]) | (
+                    (cut_groups[probe] == groups[row]) & reached
+                )
             ranges[row] += half * reached
         left -= half
     for row in range(keys.size):

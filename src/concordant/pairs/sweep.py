@@ -45,9 +45,16 @@ NO_TOTALS = RowTotals()
 
 
 def sweep(
-    starts: Array, levels: Array, asking: Side, asked: Side, reach: Array, *,
-    backward: bool, sign: int = 1, totals: RowTotals = NO_TOTALS,
-) -> tuple[float, float, float, int]:  # fmt: skip
+    starts: Array,
+    levels: Array,
+    asking: Side,
+    asked: Side,
+    reach: Array,
+    *,
+    backward: bool,
+    sign: int = 1,
+    totals: RowTotals = NO_TOTALS,
+) -> tuple[float, float, float, int]:
     """Pair each asking row with its stratum's asked rows before `reach`, or from it on if backward.
 
     Returns the weight of the pairs in which the asking row scores above, below and the same, and
@@ -62,11 +69,23 @@ def sweep(
 
 @kernel
 def _sweep(
-    tree: Array, steps: Array, starts: Array, levels: Array,
-    asking_rank: Array, asking_weight: Array, asking_place: Array,
-    asked_rank: Array, asked_weight: Array, reach: Array, backward: bool, sign: int,
-    row_above: Array, row_below: Array, row_tied: Array, row_partners: Array,
-) -> tuple[float, float, float, int]:  # fmt: skip
+    tree: Array,
+    steps: Array,
+    starts: Array,
+    levels: Array,
+    asking_rank: Array,
+    asking_weight: Array,
+    asking_place: Array,
+    asked_rank: Array,
+    asked_weight: Array,
+    reach: Array,
+    backward: bool,
+    sign: int,
+    row_above: Array,
+    row_below: Array,
+    row_tied: Array,
+    row_partners: Array,
+) -> tuple[float, float, float, int]:
     # A leaf's slot totals the ranks up to its own; a higher node's slot totals those before it.
     all_above = all_below = all_tied = 0.0
     pairs = 0

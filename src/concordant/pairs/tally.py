@@ -98,8 +98,11 @@ def summary_from(sums: list[float], rows: Sequence[int], *, whole: bool) -> Summ
     return Summary(
         ClassSummary(rows[CASE], cases, cases if whole else case_squares, *sums[10:]),
         ClassSummary(rows[CONTROL], controls, controls if whole else control_squares, *sums[8:10]),
-        concordant, discordant, tied, tied_both,
-    )  # fmt: skip
+        concordant,
+        discordant,
+        tied,
+        tied_both,
+    )
 
 
 def tally_classes(cases: Array, controls: Array) -> Tally:
@@ -130,7 +133,9 @@ def tally_rows(keys: Array, is_case: Array, weight: Array | None, counts: Array 
 
     def add(amounts: Array | None) -> Array:
         ranges = order.ranges(_RANGE_LEVELS)
-        return np.concatenate(map_threads(partial(_add_in_order, is_case, amounts), ranges, keys.size))
+        return np.concatenate(
+            map_threads(partial(_add_in_order, is_case, amounts), ranges, keys.size)
+        )
 
     return _tally(add, keys.take(order.rows.compress(order.first)), is_case, weight, counts)
 
@@ -148,19 +153,27 @@ def weighted_auc(keys: Array, is_case: Array, mass: Array) -> float:
 def _add_in_order(is_case: Array, amounts: Array | None, order: Order) -> Array:
     weight = np.empty((np.count_nonzero(order.first), 2))
     amounts = np.broadcast_to(1.0, is_case.size) if amounts is None else amounts
-    passes.add_in_order(order.rows, order.first.view(np.uint8), is_case.view(np.uint8), amounts, weight)
+    passes.add_in_order(
+        order.rows, order.first.view(np.uint8), is_case.view(np.uint8), amounts, weight
+    )
     return weight
 
 
 def _tally(
-    add: Callable[[Array | None], Array], keys: Array, is_case: Array, weight: Array | None, counts: Array | None
+    add: Callable[[Array | None], Array],
+    keys: Array,
+    is_case: Array,
+    weight: Array | None,
+    counts: Array | None,
 ) -> Tally:
     if counts is None:
         mass, cases, rows = weight, int(np.count_nonzero(is_case)), is_case.size
     else:
         mass = counts if weight is None else weight * counts
         cases, rows = int(np.einsum("i,i", counts, is_case)), int(counts.sum())
-    return Tally(keys, add(mass), (rows - cases, cases), None if weight is None else add(weight * mass))
+    return Tally(
+        keys, add(mass), (rows - cases, cases), None if weight is None else add(weight * mass)
+    )
 
 
 def unit_influence(weight: Array, ranks: Ranks, is_case: Array) -> tuple[float, Array]:
@@ -198,11 +211,16 @@ def _merge(
     """Two ascending sets of keys as one tally. Without weights, the first are cases."""
     merged, from_first = merge_sorted(first, second)
     size = merged.size
-    cuts = [merged.searchsorted(merged[part.start]) for part in even_slices(size, threads_for(size))[1:]]
+    cuts = [
+        merged.searchsorted(merged[part.start]) for part in even_slices(size, threads_for(size))[1:]
+    ]
     parts = [slice(*ends) for ends in pairwise([0, *cuts, size])]
-    counted = map_threads(lambda part: passes.count_levels(merged[part], from_first[part]), parts, size)
+    counted = map_threads(
+        lambda part: passes.count_levels(merged[part], from_first[part]), parts, size
+    )
     levels, firsts = ([0, *accumulate(column)] for column in zip(*counted, strict=True))
-    keys, weight = merged if levels[-1] == size else np.empty(levels[-1], merged.dtype), np.empty((levels[-1], 2))
+    keys = merged if levels[-1] == size else np.empty(levels[-1], merged.dtype)
+    weight = np.empty((levels[-1], 2))
 
     def collapse(number: int) -> None:
         part, taken, filled = parts[number], firsts[number], slice(*levels[number : number + 2])

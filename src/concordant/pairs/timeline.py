@@ -9,9 +9,15 @@ from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
 
 @kernel
 def arrange(
-    rows: Array, new_time: Array, status: Array, rank: Array,
-    sorted_status: Array, sorted_rank: Array, block_start: Array, block_stop: Array,
-) -> None:  # fmt: skip
+    rows: Array,
+    new_time: Array,
+    status: Array,
+    rank: Array,
+    sorted_status: Array,
+    sorted_rank: Array,
+    block_start: Array,
+    block_stop: Array,
+) -> None:
     """Put rows in time order and find their blocks: one time's events, then its other rows."""
     for place in range(rows.size):
         row = unsigned(rows[place])

@@ -58,9 +58,12 @@ def plot_precision_recall(result: Roc, ax: Axes | None = None, name: Any = None)
     points = np.union1d(points, np.geomspace(1, points[-1], 2 * CELLS).astype(np.int64))[1:]
     precision = curve.tp[points] / (curve.tp[points] + curve.fp[points])
     ax.plot(
-        np.append(0, curve.tp[points] / curve.cases), np.append(precision[0], precision), drawstyle="steps-pre",
-        label=entry(name, f"Average precision {result.average_precision:.3f}"), **next_series(ax),
-    )  # fmt: skip
+        np.append(0, curve.tp[points] / curve.cases),
+        np.append(precision[0], precision),
+        drawstyle="steps-pre",
+        label=entry(name, f"Average precision {result.average_precision:.3f}"),
+        **next_series(ax),
+    )
     _guide(ax, [0, 1], [precision[-1]] * 2)
     unit_square(ax, "Recall (sensitivity)", "Precision (PPV)")
     add_legend(ax, "upper right" if result.average_precision < 0.4 else "lower left")
@@ -71,9 +74,11 @@ def plot_cap(result: Roc, ax: Axes | None = None, name: Any = None) -> Axes:
     ax, curve = axes_for(ax, SQUARE), result.curve
     points, total = curve.outline(CELLS), curve.cases + curve.controls
     ax.plot(
-        (curve.tp[points] + curve.fp[points]) / total, curve.tp[points] / curve.cases,
-        label=entry(name, f"Gini {result.gini:.3f}"), **next_series(ax),
-    )  # fmt: skip
+        (curve.tp[points] + curve.fp[points]) / total,
+        curve.tp[points] / curve.cases,
+        label=entry(name, f"Gini {result.gini:.3f}"),
+        **next_series(ax),
+    )
     _guide(ax, [0, 1], [0, 1])
     _guide(ax, [0, curve.cases / total, 1], [0, 1, 1])
     unit_square(ax, "Share of all rows, strongest score first", "Share of cases found")

@@ -55,9 +55,14 @@ def plot_lattice(
         _mark(ax, curve, *marked)
     ax.set_title(f"AUC = (won + tied / 2) / all pairs = {result.estimate:.3f}", fontsize=11)
     ax.legend(
-        loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=4, frameon=False, fontsize=8.5,
-        handlelength=1.2, columnspacing=1.2,
-    )  # fmt: skip
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.12),
+        ncols=4,
+        frameon=False,
+        fontsize=8.5,
+        handlelength=1.2,
+        columnspacing=1.2,
+    )
     return ax
 
 
@@ -134,7 +139,13 @@ def _mark(
         side = -1 if spot[0] > 0.7 else 1
         rise = -1 if spot[1] > 0.93 else 1 if spot[1] < 0.07 else rise
         ax.annotate(
-            text, spot, (8 * side, 8 * rise), textcoords="offset points", fontsize=8.5, zorder=6,
-            ha="left" if side > 0 else "right", va="bottom" if rise > 0 else "top",
+            text,
+            spot,
+            (8 * side, 8 * rise),
+            textcoords="offset points",
+            fontsize=8.5,
+            zorder=6,
+            ha="left" if side > 0 else "right",
+            va="bottom" if rise > 0 else "top",
             bbox={"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": _MARK},
-        )  # fmt: skip
+        )

@@ -62,7 +62,11 @@ def methods_paragraph(report: Report) -> str:
     missing = f"Rows with a missing value ({dropped:,}) were left out."
     sentences = [
         *_measure(request),
-        *(text.format(quoted(getattr(request, name))) for name, text in _OPTIONS.items() if getattr(request, name) is not None),
+        *(
+            text.format(quoted(getattr(request, name)))
+            for name, text in _OPTIONS.items()
+            if getattr(request, name) is not None
+        ),
         *_inference(request),
         missing if dropped else "No row had a missing value.",
         f"Analyses used concordant {__version__}.",

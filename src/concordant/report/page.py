@@ -35,7 +35,9 @@ def render_page(report: Report) -> str:
         for drawing in drawings(report)
     ]
     return _TEMPLATES.get_template("page.html").render(
-        scores=" and ".join(map(visible, request.scores)) if len(request.scores) < 3 else f"{len(request.scores)} scores",
+        scores=" and ".join(map(visible, request.scores))
+        if len(request.scores) < 3
+        else f"{len(request.scores)} scores",
         several=len(request.scores) > 1,
         outcome=visible(request.outcome),
         # Only the names, since a path can tell a reader more than the sender meant to.

@@ -62,8 +62,8 @@ def literal(text: Any, width: int = 40) -> str:
 def entry(name: Any, value: str) -> str:
     if name is None:
         return value
-    name = literal(name)
-    return name + (": " if len(name) + len(value) < 48 else "\n") + value
+    shown = literal(name)
+    return shown + (": " if len(shown) + len(value) < 48 else "\n") + value
 
 
 def stated(result: Estimate, level: float = 0.95, method: Any = "score") -> str:
@@ -79,5 +79,7 @@ def add_legend(ax: Axes, corner: Any) -> None:
     place: dict[str, Any] = {"loc": corner}
     if sum(label.count("\n") + 1 for label in labels) > 5:
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14)}
-    for text in ax.legend(fontsize=8.5, edgecolor="none", framealpha=0.9, handlelength=2.8, **place).get_texts():
+    for text in ax.legend(
+        fontsize=8.5, edgecolor="none", framealpha=0.9, handlelength=2.8, **place
+    ).get_texts():
         text.set_usetex(False)

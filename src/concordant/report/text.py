@@ -6,21 +6,15 @@ from typing import Any
 def visible(value: Any) -> str:
     """With control characters spelled out, so that they cannot drive a terminal."""
     text = str(value)
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def group_name(group: Any) -> str:
-    labels = (
-        group.values()
-        if isinstance(group, dict)
-        else group
-        if isinstance(group, tuple)
-        else [group]
-    )
+    if isinstance(group, dict):
+        group = tuple(group.values())
+    labels = group if isinstance(group, tuple) else [group]
     return ", ".join("(missing)" if label is None else visible(label) for label in labels)
 
 

@@ -82,9 +82,20 @@ def c_index(
     ):
         return share
     rule, rows, _ = _prepare(
-        outcome, event, risk, predicted, weighting, tau, entry, strata, cause, censoring,
-        sample_weight, counts, nan_policy,
-    )  # fmt: skip
+        outcome,
+        event,
+        risk,
+        predicted,
+        weighting,
+        tau,
+        entry,
+        strata,
+        cause,
+        censoring,
+        sample_weight,
+        counts,
+        nan_policy,
+    )
     return share_won(*_weigh(rule, rows).count())
 
 
@@ -116,9 +127,21 @@ def concordance(
     """
     clusters = optional_column("cluster", cluster)
     rule, rows, followup = _prepare(
-        outcome, event, risk, predicted, weighting, tau, entry, strata, cause, censoring,
-        sample_weight, counts, nan_policy, clusters,
-    )  # fmt: skip
+        outcome,
+        event,
+        risk,
+        predicted,
+        weighting,
+        tau,
+        entry,
+        strata,
+        cause,
+        censoring,
+        sample_weight,
+        counts,
+        nan_policy,
+        clusters,
+    )
     times = (part.copy() for part in (followup.time, followup.entry) if part is not None)
     design = Design(rows.owned(), (followup.status, *times), cluster_codes(clusters, rows))
     options = [
@@ -253,10 +276,21 @@ def _weigh(rule: PairRule, rows: Rows) -> WeightedPairs:
 
 
 def _prepare(
-    outcome: Data, event: Data, risk: Data, predicted: Data, weighting: str, tau: Any, entry: Data,
-    strata: Data, cause: Any, censoring: Any, sample_weight: Data, counts: Data, nan_policy: str,
+    outcome: Data,
+    event: Data,
+    risk: Data,
+    predicted: Data,
+    weighting: str,
+    tau: Any,
+    entry: Data,
+    strata: Data,
+    cause: Any,
+    censoring: Any,
+    sample_weight: Data,
+    counts: Data,
+    nan_policy: str,
     cluster: Column | None = None,
-) -> tuple[PairRule, Rows, Followup]:  # fmt: skip
+) -> tuple[PairRule, Rows, Followup]:
     _check_options(event, risk, predicted, weighting, entry, cause, censoring)
     time, events = as_column("outcome", outcome), event_column(event)
     score = as_column("predicted", predicted) if risk is None else as_column("risk", risk)
@@ -265,9 +299,14 @@ def _prepare(
         [time, events, score, entries, groups, cluster], sample_weight, counts, nan_policy
     )
     followup = follow_up(
-        rows, time, events, cause=cause, entry=entries, censoring=censoring,
+        rows,
+        time,
+        events,
+        cause=cause,
+        entry=entries,
+        censoring=censoring,
         horizons=None if tau is None else one_value("tau", tau),
-    )  # fmt: skip
+    )
     keys, _ = as_keys(score.take(rows.kept), reverse_order=risk is None)
     line = build_timeline(
         followup, keys, None if groups is None else group_codes(groups.take(rows.kept))

@@ -82,13 +82,21 @@ class WeightedPairs:
 
         def count_term(term: _Term) -> list[float]:
             found = sweep(
-                self.line.starts, self.line.levels, term.leaders, term.followers, term.leader_reach,
-                backward=term.followers_later, sign=term.sign, totals=totals,
-            )  # fmt: skip
+                self.line.starts,
+                self.line.levels,
+                term.leaders,
+                term.followers,
+                term.leader_reach,
+                backward=term.followers_later,
+                sign=term.sign,
+                totals=totals,
+            )
             return [term.sign * count for count in found]
 
         # Two threads must not add to the same rows' totals.
-        terms = map_threads(count_term, list(self._terms()), 0 if totals.above.size else self.mass.size)
+        terms = map_threads(
+            count_term, list(self._terms()), 0 if totals.above.size else self.mass.size
+        )
         won, lost, tied, pairs = map(sum, zip(*terms, strict=True))
         counts = max(won, 0.0), max(lost, 0.0), max(tied, 0.0)
         if pairs <= 0 or not 0 < sum(counts) < np.inf:
@@ -104,10 +112,15 @@ class WeightedPairs:
         partners[:] = 0
         for term in self._terms():  # a follower's pair is concordant when it scores below
             sweep(
-                self.line.starts, self.line.levels, term.followers, term.leaders, term.follower_reach,
-                backward=not term.followers_later, sign=term.sign,
+                self.line.starts,
+                self.line.levels,
+                term.followers,
+                term.leaders,
+                term.follower_reach,
+                backward=not term.followers_later,
+                sign=term.sign,
                 totals=RowTotals(lost, won, tied, partners),
-            )  # fmt: skip
+            )
         # Where all pairs are alike no row has influence, and rounding must not suggest otherwise.
         share, scale = share_won(*counts), (counts.count(0) < 2) / sum(counts)
         won *= (1 - share) * scale
@@ -138,9 +151,15 @@ class WeightedPairs:
         once = Side(line.rank, self.rule.leads.astype(np.float64), NO_PLACES)
         for term in self._terms():
             sweep(
-                line.starts, line.levels, once, term.followers, term.leader_reach,
-                backward=term.followers_later, sign=term.sign, totals=totals,
-            )  # fmt: skip
+                line.starts,
+                line.levels,
+                once,
+                term.followers,
+                term.leader_reach,
+                backward=term.followers_later,
+                sign=term.sign,
+                totals=totals,
+            )
         copies, leads = as_integers(mass), as_integers(self.rule.leads)
         scratch = np.zeros(line.levels.max(), object)
         tied_outcome, tied_both = interpreted(count_tied_events)(
@@ -148,7 +167,7 @@ class WeightedPairs:
         )
         tied_both += (leads * copies) @ (copies - 1) // 2
         return (
-            *(copies @ as_integers(partners) for partners in totals[:3]),
+            *(int(copies @ as_integers(partners)) for partners in totals[:3]),
             tied_outcome,
             tied_both,
         )

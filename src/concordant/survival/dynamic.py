@@ -55,9 +55,14 @@ class TimeRoc(Roc):
     measure = "Dynamic AUC"
 
     def __init__(
-        self, cohort: _Cohort, risk: _Risk, design: Design, ended: int, survivor_weight: float,
+        self,
+        cohort: _Cohort,
+        risk: _Risk,
+        design: Design,
+        ended: int,
+        survivor_weight: float,
         options: tuple[str, ...],
-    ) -> None:  # fmt: skip
+    ) -> None:
         self._cohort, self._risk, self._design = cohort, risk, design
         self._ended, self._survivor_weight = ended, survivor_weight
         self._scale, self._options, self._unit = risk.scale, options, design.rows.unit
@@ -79,12 +84,8 @@ class TimeRoc(Roc):
 
     def _measure(self) -> tuple[float, Array]:
         """The AUC, and the rows' influence in time order."""
-        cohort, ranks, mass, is_case = (
-            self._cohort,
-            self._risk.ranks,
-            self._mass(),
-            self._sides()[0],
-        )
+        cohort, ranks = self._cohort, self._risk.ranks
+        mass, is_case = self._mass(), self._sides()[0]
         area, influence = unit_influence(add_by_level(ranks, is_case, mass), ranks, is_case)
         influence *= mass
         if cohort.at_risk is not None:
@@ -152,11 +153,8 @@ class DynamicAuc(Stored, Printed):
         self, times: Array, by_time: tuple[TimeRoc, ...], mean: float, facts: list[tuple[str, str]]
     ) -> None:
         self.times, self.by_time, self._stated = times, by_time, facts
-        self.n, self.dropped, self.se_method = (
-            by_time[0].n,
-            by_time[0].dropped,
-            by_time[0].se_method,
-        )
+        first = by_time[0]
+        self.n, self.dropped, self.se_method = first.n, first.dropped, first.se_method
         self.mean = mean
         """The AUCs' mean, weighted by the share of events that each time adds."""
 
@@ -257,11 +255,16 @@ def dynamic_auc(
     curves, mean = _curves(
         followup, [column.take(rows.kept) for column in risks], design, shown, options
     )
-    return DynamicAuc(shown, curves, mean, [
-        ("Method", f"score intervals; {curves[0].se_method} standard errors"),
-        ("Rows", f"{design.n:,} used, {rows.dropped:,} dropped"),
-        ("Options", "; ".join([*options, *design.facts()])),
-    ])  # fmt: skip
+    return DynamicAuc(
+        shown,
+        curves,
+        mean,
+        [
+            ("Method", f"score intervals; {curves[0].se_method} standard errors"),
+            ("Rows", f"{design.n:,} used, {rows.dropped:,} dropped"),
+            ("Options", "; ".join([*options, *design.facts()])),
+        ],
+    )
 
 
 def _curves(
@@ -312,13 +315,17 @@ def _weigh_cohort(
     remedy = "Choose earlier `times`."
     before = own.before_rows if curve is own else curve.before(time)
     cohort = _Cohort(
-        line, weight, weight * inverse_censoring(before, needed, remedy),
+        line,
+        weight,
+        weight * inverse_censoring(before, needed, remedy),
         line.at_risk(weight) if curve is own else None,
         Design(
-            Rows(time.size, weight=None if given is None else weight), (line.status,),
-            None if cluster is None else cluster.take(line.rows), unbiased=True,
+            Rows(time.size, weight=None if given is None else weight),
+            (line.status,),
+            None if cluster is None else cluster.take(line.rows),
+            unbiased=True,
         ),
-    )  # fmt: skip
+    )
     survivor_weights = inverse_censoring(curve.at(followup.horizons), ended < time.size, remedy)
     incidence = np.cumsum(weight * inverse_censoring(own.before_rows, line.status == EVENT, remedy))
     return cohort, survivor_weights, incidence[ended - 1]

@@ -29,9 +29,9 @@ def event_column(event: Data | None) -> Column | None:
     """None means that every row is an event."""
     if event is False or event is np.False_:
         raise InputError("`event` is False, so all rows are censored and no pair is comparable.")
-    return (
-        None if event is None or event is True or event is np.True_ else as_column("event", event)
-    )
+    if event is None or event is True or event is np.True_:
+        return None
+    return as_column("event", event)
 
 
 def follow_up(
@@ -57,9 +57,9 @@ def follow_up(
     entry = None if entry is None else entry.take(rows.kept)
     given = [column for column in (time, entry, horizons, other_time) if column is not None]
     keys = dict(zip((column.name for column in given), on_one_scale(*given), strict=True))
-    followup = Followup(
-        keys[time.name], status, keys.get("entry"), horizons and keys[horizons.name]
-    )
+    followup = Followup(keys[time.name], status, keys.get("entry"))
+    if horizons is not None:
+        followup.horizons = keys[horizons.name]
     if other_time is not None and other_status is not None:
         followup.training = Followup(keys[other_time.name], other_status)
     if entry is not None and (late := keys["entry"] >= followup.time).any():

@@ -93,11 +93,25 @@ def build_timeline(
         passes.rank_in_strata(*ordered(keys), starts, rank, levels)
         return rank, levels
 
-    jobs: list[Callable[[], Any]] = [ranked, lambda: ordered(followup.time, followup.status != EVENT)]
+    jobs: list[Callable[[], Any]] = [
+        ranked,
+        lambda: ordered(followup.time, followup.status != EVENT),
+    ]
     (rank, levels), (rows, new_time) = run_together(jobs, 2 * size)
-    status, (in_order, block_start, block_stop) = np.empty(size, np.int8), np.empty((3, size), np.int32)
+    status = np.empty(size, np.int8)
+    in_order, block_start, block_stop = np.empty((3, size), np.int32)
     line = Timeline(rows, new_time, starts, status, in_order, levels, block_start, block_stop)
-    arrange = partial(passes.arrange, rows, new_time, followup.status, rank, status, in_order, block_start, block_stop)
+    arrange = partial(
+        passes.arrange,
+        rows,
+        new_time,
+        followup.status,
+        rank,
+        status,
+        in_order,
+        block_start,
+        block_stop,
+    )
     if followup.entry is None:
         arrange()
         return line
@@ -107,10 +121,17 @@ def build_timeline(
         order = ordered(entry).rows
         return order, entry.take(order)
 
-    jobs = [entering, lambda: (followup.time.take(rows), line.in_row_order(np.arange(size, dtype=np.int32))), arrange]
+    jobs = [
+        entering,
+        lambda: (followup.time.take(rows), line.in_row_order(np.arange(size, dtype=np.int32))),
+        arrange,
+    ]
     (order, entered), (time, places), _ = run_together(jobs, 2 * size)
     late_from, missed_to = np.empty((2, size), np.int32)
-    jobs = [lambda: places.take(order), partial(passes.meet_entries, starts, time, entered, late_from, missed_to)]
+    jobs = [
+        lambda: places.take(order),
+        partial(passes.meet_entries, starts, time, entered, late_from, missed_to),
+    ]
     line.entries = Entries(run_together(jobs, 2 * size)[0], late_from, missed_to)
     return line
 

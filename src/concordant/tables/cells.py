@@ -75,9 +75,8 @@ def without_empty_rows(cells: Sequence[Any], origin: Origin) -> tuple[Sequence[A
             return cells, origin
         empty = empty[blank.to_numpy()] if number else blank.to_numpy()
     kept = np.delete(np.arange(len(origin.numbers)), empty)
-    return [column.take(pa.array(kept)) for column in cells], Origin(
-        np.asarray(origin.numbers)[kept], origin.file
-    )
+    numbers = np.asarray(origin.numbers)[kept]
+    return [column.take(pa.array(kept)) for column in cells], Origin(numbers, origin.file)
 
 
 def _decoded(key: str, cells: Any, origin: Origin) -> Any:
@@ -96,7 +95,9 @@ def _decoded(key: str, cells: Any, origin: Origin) -> Any:
 
 def _trimmed(text: Any) -> Any:
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-        text = pa.array([unicodedata.normalize("NFC", cell) for cell in text.to_pylist()], pa.string())
+        text = pa.array(
+            [unicodedata.normalize("NFC", cell) for cell in text.to_pylist()], pa.string()
+        )
     # Quotes are still there if a space came between them and the separator.
     trimmed = pc.utf8_trim_whitespace(text)
     if pc.any(pc.starts_with(trimmed, '"')).as_py():
@@ -124,8 +125,9 @@ def _refuse_respellings(key: str, names: Any, origin: Origin, seen: dict[str, st
         if first != name:
             where = origin.locate(pc.index(names, name).as_py())
             raise InputError(
-                f"`{key}` has both {quoted(first)} and, at {where}, {quoted(name)}. If they are one "
-                "name, spell it one way. If not, make them differ by more than case or a full stop."
+                f"`{key}` has both {quoted(first)} and, at {where}, {quoted(name)}. "
+                "If they are one name, spell it one way. If not, make them differ by more than "
+                "case or a full stop."
             )
 
 
@@ -133,13 +135,8 @@ def _refuse_totals(cells: Sequence[Any], origin: Origin) -> None:
     """Sums can pass for data, but the word beside them gives the last row away."""
     for column in cells:
         if word := column[-1].as_py().decode(errors="replace").strip():
-            alone = (
-                pc.sum(
-                    pc.starts_with(pc.ascii_lower(column.view(pa.string())), word[:3].lower())
-                ).as_py()
-                <= 1
-            )
-            if _TOTALS.match(word) and alone:
+            alike = pc.starts_with(pc.ascii_lower(column.view(pa.string())), word[:3].lower())
+            if _TOTALS.match(word) and pc.sum(alike).as_py() <= 1:
                 raise InputError(
                     f"The last row, {origin.locate(len(column) - 1)}, begins with {quoted(word)} "
                     "and looks like a totals row. Remove it."
@@ -179,11 +176,11 @@ class _Numbers:
         if (numbers := _cast(plain)) is None:
             row = max(0, pc.index(pc.match_substring_regex(plain, _NUMBER), False).as_py())
             hint = " If it has thousands separators, state the mark with `decimal`."
+            only_marks = re.fullmatch(r"[-+\d.,]+", cells[row].as_py() or "")
             raise InputError(
                 f"`{self.key}` has {quoted(text[row].as_py())} at {origin.locate(row)}, which is "
                 "not a number. Correct it, or empty the cell to make it a missing value."
-                + hint
-                * bool(re.fullmatch(r"[-+\d.,]+", cells[row].as_py() or ""))
+                + (hint if only_marks else "")
             )
         if self.decimal is None:
             self._note(".", cells, origin)

@@ -9,8 +9,7 @@ from concordant import limits
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.labels import LabelReader
 from concordant.inputs.options import check_limit
-from concordant.inputs.rows import Rows, usable_rows
-from concordant.inputs.scales import as_floats
+from concordant.inputs.rows import Rows, dropped_counts, missing_rows, usable_rows
 from concordant.pairs.groups import joint_groups
 from concordant.tables.cells import label_value
 from concordant.tables.request import Request
@@ -47,15 +46,11 @@ def check_rows(
     if not request.by:
         return CheckedRows(rows, is_case, None, [()], [rows.dropped], reader)
     group, groups = _groups([columns[key] for key in request.by_keys])
-    dropped = np.zeros(len(groups))
-    if rows.dropped:
-        lost = np.any(
-            [mask for column in columns.values() if (mask := column.missing()) is not None], axis=0
-        )
-        dropped = np.bincount(group[lost], _known_counts(amounts[1], lost), len(groups))
-    return CheckedRows(
-        rows, is_case, rows.select(group), groups, dropped.astype(np.int64).tolist(), reader
-    )
+    dropped = [0] * len(groups)
+    if (lost := missing_rows(list(columns.values()), "omit") if rows.dropped else None) is not None:
+        by_group = np.bincount(group[lost], dropped_counts(amounts[1], lost), len(groups))
+        dropped = by_group.astype(np.int64).tolist()
+    return CheckedRows(rows, is_case, rows.select(group), groups, dropped, reader)
 
 
 def check_group_count(groups: int) -> None:
@@ -65,8 +60,8 @@ def check_group_count(groups: int) -> None:
 
 
 def _groups(by: list[Column]) -> tuple[Array, list[tuple[Any, ...]]]:
-    masks = [mask for column in by if (mask := column.missing()) is not None]
-    present = ~np.any(masks, axis=0) if masks else None
+    missing = missing_rows(by, "omit")
+    present = None if missing is None else ~missing
     group, groups = np.empty(by[0].values.size, np.int32), []
     if group.size and (present is None or present.any()):
         code, labels = joint_groups([replace(column.take(present), null=None) for column in by])
@@ -83,11 +78,3 @@ def _plain_labels(labels: Array) -> list[Any]:
     if labels.dtype.kind == "M":
         return list(np.datetime_as_string(labels, "auto").tolist())
     return [str(label) for label in labels] if labels.dtype.kind == "m" else list(labels.tolist())
-
-
-def _known_counts(counts: Column | None, lost: Array) -> Array | None:
-    if counts is None:
-        return None
-    counts = counts.take(lost)
-    unknown = counts.missing()
-    return np.where(unknown is not None and unknown, 1, as_floats(counts))

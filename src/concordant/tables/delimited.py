@@ -133,21 +133,26 @@ def _blocks(
         reader = pa.csv.open_csv(
             stream,
             pa.csv.ReadOptions(
-                use_threads=False, block_size=_BLOCK_BYTES, skip_rows=skipped, column_names=names,
+                use_threads=False,
+                block_size=_BLOCK_BYTES,
+                skip_rows=skipped,
+                column_names=names,
                 encoding="utf8" if encoding in ("utf_8", "ascii") else encoding,
             ),
             pa.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_ragged
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_ragged,
             ),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary())),
-        )  # fmt: skip
+        )
         first = skipped + 1
         for block in reader:
             numbers: Any = range(first, first + block.num_rows)
             if blank:
-                numbers = np.setdiff1d(np.arange(first, numbers.stop + len(blank)), blank)[
-                    : block.num_rows
-                ]
+                lines = np.arange(first, numbers.stop + len(blank))
+                numbers = np.setdiff1d(lines, blank)[: block.num_rows]
             if block.num_rows:
                 first = int(numbers[-1]) + 1
                 blank[:] = [number for number in blank if number >= first]
@@ -171,5 +176,6 @@ def _refuse_open_quote(last_cells: Any, separator: str, width: int, origin: Orig
     whole_row = rf"[\r\n]([^\r\n]*\x{ord(separator):02x}){{{min(width - 1, 900)}}}"
     if (row := pc.index(pc.match_substring_regex(last_cells, whole_row), True).as_py()) >= 0:
         raise InputError(
-            f"A quote opened at {origin.locate(row)} runs on over the rows after it. Close or remove it."
+            f"A quote opened at {origin.locate(row)} runs on over the rows after it. "
+            "Close or remove it."
         )

@@ -120,7 +120,9 @@ class Spilled:
             with pa.OSFile(str(path)) as file:
                 if path.suffix == ".parquet":  # as DuckDB wrote it
                     reader = pq.ParquetFile(file, pre_buffer=False)
-                    batches = reader.iter_batches(_batch_rows(len(columns)), columns=columns, use_threads=False)
+                    batches = reader.iter_batches(
+                        _batch_rows(len(columns)), columns=columns, use_threads=False
+                    )
                 else:
                     batches = (batch.select(columns) for batch in pa.ipc.open_stream(file))
                 yield from map(from_arrow, batches)

@@ -120,10 +120,17 @@ def evaluate(
         rows = Tabulator(request)
         return Report(
             [row for finding in findings for row in rows.results(finding)],
-            [row for finding in findings if finding.comparisons for row in rows.comparisons(finding)],
+            [
+                row
+                for finding in findings
+                if finding.comparisons
+                for row in rows.comparisons(finding)
+            ],
             list(rows.group_tests(findings, run.separate)) if request.by else [],
-            request, findings, [path.absolute() for path in sources],
-        )  # fmt: skip
+            request,
+            findings,
+            [path.absolute() for path in sources],
+        )
     except InputError as error:
         raise error.reworded(request.terms(), run.locate) from None
 
@@ -191,11 +198,8 @@ class _Run:
         request = self.request
         per_score = 70 if request.survival or request.pairs or len(request.roles) > 2 else 40
         per_score += 60 * (request.times is not None)
-        return self.budget.holds(
-            size
-            + rows
-            * (60 * request.survival + 12 * len(request.roles) + per_score * len(request.scores))
-        )
+        per_row = 60 * request.survival + 12 * len(request.roles) + per_score * len(request.scores)
+        return self.budget.holds(size + rows * per_row)
 
     def _open(self, batch: Batch) -> dict[str, Column]:
         self.locate, self.from_text = batch.locator(), batch.from_text

@@ -33,16 +33,14 @@ _STATS_READERS = {
 
 def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
     """The files meant. A name that exists is never taken for a glob."""
-    paths = []
+    paths: list[Path] = []
     for pattern in map(os.path.expanduser, patterns):
         if os.path.isdir(pattern):
             pattern = os.path.join(glob.escape(pattern), "**", "*.parquet")
-        exists = pattern == "-" or os.path.exists(pattern)
-        found = (
-            [pattern]
-            if exists
-            else sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
-        )
+        if pattern == "-" or os.path.exists(pattern):
+            found = [pattern]
+        else:
+            found = sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
         if not found:
             raise InputError(f"There is no file {pattern!r}.")
         paths += map(Path, found)
@@ -164,12 +162,11 @@ def _read_workbook(
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         for sheet in _chosen_sheets(book.sheet_names, options.sheet):
-            rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+            grid = book.get_sheet_by_name(sheet, load_merged_cells=False)
+            rows = grid.to_python(skip_empty_area=False)
+            texts = (list(map(_cell_text, row)) for row in rows)
             try:
-                found[sheet] = (
-                    rows,
-                    *find_header((list(map(_cell_text, row)) for row in rows), request.columns),
-                )
+                found[sheet] = rows, *find_header(texts, request.columns)
             except MissingColumnError as error:
                 problems.append(f"Sheet {quoted(sheet)}: {error}")
     except CalamineError as error:
@@ -185,10 +182,10 @@ def _read_workbook(
         pa.array(map(_cell_text, column), pa.binary())
         for column in zip(*rows[header + 1 :], strict=True)
     ]
-    blocks = [without_empty_rows(cells, Origin(range(header + 2, len(rows) + 1), name))] if cells else []
-    yield from text_batches(
-        blocks, dict(zip(request.columns, positions, strict=True)), request.roles, options.decimal
-    )
+    if cells:
+        block = without_empty_rows(cells, Origin(range(header + 2, len(rows) + 1), name))
+        places = dict(zip(request.columns, positions, strict=True))
+        yield from text_batches([block], places, request.roles, options.decimal)
 
 
 def _chosen_sheets(names: list[str], sheet: str | int | None) -> list[str]:
@@ -215,7 +212,7 @@ def _read_stats(path: Path, kind: str, request: Request, name: str | None) -> It
         import pyreadstat
     except ImportError:
         raise InputError(
-            "SPSS, Stata and SAS files need an extra: pip install 'concordant[stats-files]'."
+            "SPSS, Stata and SAS files need the extra stats-files, or: pip install pyreadstat"
         ) from None
     read = getattr(pyreadstat, f"read_{kind}")
     try:

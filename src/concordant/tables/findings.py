@@ -6,8 +6,6 @@ from typing import Any
 from concordant.inference.difference import Comparison
 from concordant.inference.estimate import Estimate
 
-MISSING_GROUP = "These rows have no group, and were dropped."
-
 
 @dataclass(slots=True)
 class Finding:

@@ -1,6 +1,6 @@
 """Evaluation of rows that fit in memory, by the same functions that a user would call."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import EVENT
 from concordant.inputs.scales import as_keys, one_value
-from concordant.pairs.groups import group_codes
+from concordant.pairs.groups import group_codes, is_nested
 from concordant.pairs.ordering import order_by_group
 from concordant.survival.concordance import concordance
 from concordant.survival.dynamic import dynamic_auc
@@ -48,10 +48,9 @@ def evaluate_columns(columns: dict[str, Column], request: Request) -> tuple[list
         return evaluate_store(HeldRows(intake.take_checked(checked, kept)), intake), True
     marks = checked.is_case
     if marks is None:
-        marks = follow_up(
-            rows, columns["outcome"], columns.get("event"), cause=request.cause, entry=columns.get("entry")
-        ).status == EVENT  # fmt: skip
-    findings = []
+        time, event, entry = columns["outcome"], columns.get("event"), columns.get("entry")
+        marks = follow_up(rows, time, event, cause=request.cause, entry=entry).status == EVENT
+    findings: list[Finding] = []
     with progress("Evaluating groups", len(checked.groups)) as advance:
         for group, dropped, members in zip(
             checked.groups, checked.dropped, _members(checked), strict=True
@@ -61,7 +60,9 @@ def evaluate_columns(columns: dict[str, Column], request: Request) -> tuple[list
             sizes = _sizes(marks[members], counts, dropped, request)
             findings += _evaluate_group(group, sizes, part, marks[members], request)
             advance(1)
-    return findings, "cluster" not in kept or _within_groups(kept["cluster"], checked.group)
+    if "cluster" in kept and checked.group is not None:
+        return findings, is_nested(group_codes(kept["cluster"]).code, checked.group)
+    return findings, True
 
 
 def _members(checked: CheckedRows) -> Iterator[Any]:
@@ -76,15 +77,6 @@ def _sizes(marks: Array, counts: Array | None, dropped: int, request: Request) -
     marked = int(np.count_nonzero(marks) if counts is None else counts[marks].sum())
     classes = {"events": marked} if request.survival else {"cases": marked, "controls": n - marked}
     return {"n": n, "dropped": dropped, **classes}
-
-
-def _within_groups(cluster: Column, group: Array | None) -> bool:
-    if group is None:
-        return True
-    code, labels = group_codes(cluster)
-    group_of = np.empty(labels.size, group.dtype)
-    group_of[code] = group
-    return bool(np.array_equal(group_of[code], group))
 
 
 def _evaluate_group(
@@ -113,25 +105,30 @@ def _evaluate_group(
     def area(score: Column, lower: bool) -> Roc:
         return roc(marks, score, counts=counts, direction="lower" if lower else "higher", **shared)
 
-    def risk(score: Column, lower: bool) -> Array:
-        return as_keys(score, reverse_order=lower)[0]
-
     def index(score: Column, lower: bool) -> Estimate:
+        only_for_times = request.times is not None and request.weighting != "uno"
         return concordance(
-            outcome, event, risk=None if lower else score, predicted=score if lower else None,
-            weighting=request.weighting, tau=request.tau, entry=part.get("entry"),
-            strata=part.get("strata"), cause=request.cause, counts=counts,
-            censoring=request.censoring if request.times is None or request.weighting == "uno" else None,
+            outcome,
+            event,
+            risk=None if lower else score,
+            predicted=score if lower else None,
+            weighting=request.weighting,
+            tau=request.tau,
+            entry=part.get("entry"),
+            strata=part.get("strata"),
+            cause=request.cause,
+            counts=counts,
+            censoring=None if only_for_times else request.censoring,
             **shared,
-        )  # fmt: skip
+        )
 
     def at_times(times: Any) -> list[Any]:
-        return each_score(
-            lambda score, lower: dynamic_auc(
-                outcome, event, risk=risk(score, lower), times=times, cause=request.cause,
-                censoring=request.censoring, **shared,
-            ).by_time
-        )  # fmt: skip
+        def curves(score: Column, lower: bool) -> Sequence[Roc]:
+            risk = as_keys(score, reverse_order=lower)[0]
+            options = {"cause": request.cause, "censoring": request.censoring, **shared}
+            return dynamic_auc(outcome, event, risk=risk, times=times, **options).by_time
+
+        return each_score(curves)
 
     yield finding(each_score(index if request.survival else area))
     if request.times is not None:

@@ -79,10 +79,8 @@ class Intake:
         check_group_count(len(self.labels))
         self.columns = self.columns or other.columns
         self.given, self.rows = self.given + other.given, self.rows + other.rows
-        self.heaviest, self.counted = (
-            max(self.heaviest, other.heaviest),
-            self.counted + other.counted,
-        )
+        self.heaviest = max(self.heaviest, other.heaviest)
+        self.counted += other.counted
         check_total_count(self.counted)
 
     def check_not_empty(self) -> None:
@@ -115,7 +113,8 @@ class Intake:
             exact, values = fits_floats(values), values.astype(np.float64, copy=False)
         if not exact:
             raise InputError(
-                f"`{column.name}` has values that no one 64-bit type holds exactly. Give it one type."
+                f"`{column.name}` has values that no one 64-bit type holds exactly. "
+                "Give it one type."
             )
         return Column(column.name, values)
 

@@ -192,9 +192,11 @@ class _Pull:
             pull = GroupTallies(code, rows[self.score], is_case, weight, counts).places()
             pull += offset.take(slot)
         pull *= self.scale[at].take(slot)
-        for factor in weight, None if counts is None else np.sqrt(counts):
-            pull *= 1 if factor is None else factor
-        return pull
+        if weight is not None:
+            pull *= weight
+        if counts is not None:
+            pull *= np.sqrt(counts)
+        return np.asarray(pull)
 
 
 def _squared_gaps(pull: _Pull, others: Sequence[int], piece: Piece) -> list[dict[int, float]]:

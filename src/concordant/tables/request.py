@@ -1,7 +1,7 @@
 """What `evaluate` was asked for, checked before any row is read."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from concordant import limits
 from concordant.inputs.errors import InputError, listed, quoted
@@ -16,17 +16,32 @@ _ALL_PAIRS_UP_TO = 4
 """More scores than this are each compared with one reference."""
 
 _BINARY_ONLY = (
-    "pos_label", "threshold", "sensitivity", "specificity", "best", "partial_specificity",
+    "pos_label",
+    "threshold",
+    "sensitivity",
+    "specificity",
+    "best",
+    "partial_specificity",
     "partial_sensitivity",
-)  # fmt: skip
+)
 _SURVIVAL_ONLY = ("tau", "entry", "strata", "cause", "censoring", "times")
+
+Kind: TypeAlias = Literal["number", "label", "name"]
+"""How cells are read: as a score or time, as a class or code, or as a group's name."""
+
+_OPTIONAL_ROLES: dict[str, Kind] = {
+    "sample_weight": "number",
+    "counts": "number",
+    "entry": "number",
+    "cluster": "name",
+    "strata": "name",
+    "event": "label",
+}
 
 
 class Role(NamedTuple):
-    """A column and how its cells are read: a score or time, a class or code, or a group's name."""
-
     column: Any
-    kind: Literal["number", "label", "name"]
+    kind: Kind
 
 
 @dataclass(frozen=True)
@@ -93,14 +108,7 @@ class Request:
         self.roles |= {
             key: Role(name, "name") for key, name in zip(self.by_keys, self.by, strict=True)
         }
-        optional: dict[str, Any] = {
-            "sample_weight": "number",
-            "counts": "number",
-            "entry": "number",
-        }
-        for key, kind in (
-            optional | {"cluster": "name", "strata": "name", "event": "label"}
-        ).items():
+        for key, kind in _OPTIONAL_ROLES.items():
             if (column := getattr(self, key)) is not None and column is not True:
                 self.roles[key] = Role(column, kind)
 
@@ -146,7 +154,7 @@ class Request:
         if not self.scores:
             raise InputError("`scores` must name at least one column.")
         check_limit("`scores`", len(self.scores), limits.COMPARED, "Evaluate fewer at a time.")
-        single = ("outcome", "event", "sample_weight", "counts", "cluster", "entry", "strata")
+        single = ("outcome", *_OPTIONAL_ROLES)
         named = [(name, getattr(self, name)) for name in single if getattr(self, name) is not None]
         named += [
             (name, column) for name in ("scores", "by", "lower") for column in getattr(self, name)

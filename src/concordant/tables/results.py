@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+_CONTROLS = ("\t", "\r")
+
+
 @dataclass(repr=False, eq=False)
 class Report(Stored):
     """A row for each score (and group, and time), and a row for each comparison of two scores."""
@@ -95,7 +98,7 @@ class Report(Stored):
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in row.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{name}": label for name, label in value.items()}
@@ -117,7 +120,6 @@ def _finite(value: Any) -> Any:
 
 
 def _inert(cell: Any) -> Any:
-    risky = isinstance(cell, str) and (
-        cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in tuple("\t\r")
-    )
-    return "'" + cell if risky else cell
+    if isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell[:1] in _CONTROLS):
+        return "'" + cell
+    return cell

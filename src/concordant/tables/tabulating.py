@@ -3,17 +3,22 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from itertools import product
+from typing import Any, TypeGuard
 
 from concordant.binary.operating import OperatingPoint
 from concordant.binary.roc import Roc
 from concordant.inference.estimate import Estimate
 from concordant.inference.many import adjusted_pvalues, unpaired_omnibus
 from concordant.inputs.errors import InputError, UndefinedError
-from concordant.tables.findings import MISSING_GROUP, Finding
+from concordant.tables.findings import Finding
 from concordant.tables.request import Request
 
 Row = dict[str, Any]
+
+_MISSING_GROUP = "These rows have no group, and were dropped."
+_TOO_FEW_GROUPS = "Fewer than two groups have an interval."
+_SHARED_CLUSTERS = "Clusters span the groups, so those are not separate samples."
 
 
 def in_group_order(findings: list[Finding], from_text: bool, presorted: bool) -> list[Finding]:
@@ -64,7 +69,8 @@ class Tabulator:
             yield row | (self._curve_values(result) if isinstance(result, Roc) else {})
 
     def comparisons(self, finding: Finding) -> list[Row]:
-        rows, scores = [], self.request.scores
+        rows: list[Row] = []
+        scores = self.request.scores
         for (a, b), comparison in zip(self.request.pairs, finding.comparisons, strict=True):
             row = {"a": scores[a], "b": scores[b], **self._where(finding)}
             if isinstance(comparison, str):
@@ -76,40 +82,24 @@ class Tabulator:
                 rows.append(row | comparison.to_dict(self.request.level))
         tested = [row for row in rows if row["pvalue"] is not None]
         pvalues = [row["pvalue"] for row in tested]
-        for row, adjusted in zip(
-            tested, adjusted_pvalues(pvalues) if pvalues[1:] else pvalues, strict=True
-        ):
-            row["adjusted_pvalue"] = adjusted
+        adjusted = adjusted_pvalues(pvalues) if len(pvalues) > 1 else pvalues
+        for row, pvalue in zip(tested, adjusted, strict=True):
+            row["adjusted_pvalue"] = pvalue
         return rows
 
     def group_tests(self, findings: list[Finding], separate: bool) -> Iterator[Row]:
         """For each score and time, whether the groups that have an interval differ."""
         times = list(dict.fromkeys(finding.time for finding in findings))
-        for number, score in enumerate(self.request.scores):
-            for time in times:
-                results = (
-                    finding.estimates[number] for finding in findings if finding.time == time
-                )
-                usable = [
-                    result
-                    for result in results
-                    if not isinstance(result, str) and _has_interval(result)
-                ]
-                row: Row = {
-                    "score": score,
-                    **({} if time is None else {"time": time}),
-                    "groups": len(usable),
-                }
-                if separate and len(usable) > 1:
-                    estimates, spreads = zip(*((r.estimate, r.spread) for r in usable), strict=True)
-                    yield row | unpaired_omnibus(estimates, spreads)._asdict()
-                    continue
-                reason = "Fewer than two groups have an interval."
-                reason = (
-                    reason
-                    if separate
-                    else "Clusters span the groups, so those are not separate samples."
-                )
+        for (number, score), time in product(enumerate(self.request.scores), times):
+            results = (finding.estimates[number] for finding in findings if finding.time == time)
+            usable = list(filter(_has_interval, results))
+            when = {} if time is None else {"time": time}
+            row: Row = {"score": score, **when, "groups": len(usable)}
+            if separate and len(usable) > 1:
+                estimates, spreads = zip(*((r.estimate, r.spread) for r in usable), strict=True)
+                yield row | unpaired_omnibus(estimates, spreads)._asdict()
+            else:
+                reason = _TOO_FEW_GROUPS if separate else _SHARED_CLUSTERS
                 yield row | {"statistic": None, "df": None, "pvalue": None, "reason": reason}
 
     def _where(self, finding: Finding) -> Row:
@@ -122,13 +112,13 @@ class Tabulator:
 
     def _reason(self, message: str, finding: Finding) -> str:
         if not finding.sizes["n"]:
-            return MISSING_GROUP if None in finding.group else "No rows are left in this group."
+            return _MISSING_GROUP if None in finding.group else "No rows are left in this group."
         if message not in self._reasons:
             self._reasons[message] = str(InputError(message).reworded(self._terms))
         return self._reasons[message]
 
     def _curve_values(self, result: Roc) -> Row:
-        request, values = self.request, {}
+        request, values = self.request, Row()
         for axis in "specificity", "sensitivity":
             if (bounds := getattr(request, f"partial_{axis}")) is not None:
                 try:
@@ -187,8 +177,8 @@ class Tabulator:
         return row
 
 
-def _has_interval(result: Estimate) -> bool:
+def _has_interval(result: Estimate | str) -> TypeGuard[Estimate]:
     try:
-        return result.spread > 0
+        return not isinstance(result, str) and result.spread > 0
     except UndefinedError:
         return False
