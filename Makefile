@@ -44,7 +44,7 @@ bench: .venv-all/has-bench
 	$(ALL)/python benchmarks/everything.py
 
 simulate: .venv/has-package
-	$(BIN)/python benchmarks/coverage.py
+	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/size.py
 
 figures: .venv/has-package

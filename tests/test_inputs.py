@@ -223,3 +223,10 @@ def test_input_and_result_never_change_each_other(make, rng):
         array[:] = 0
     assert result.to_dict() == expected.to_dict()
     assert cd.compare(result, expected, paired=True).pvalue == 1
+
+
+def test_any_nonzero_byte_of_a_boolean_is_true():
+    mask = np.array([0, 255, 0, 7], np.uint8).view(bool)  # as Pillow makes them
+    assert cd.auc(mask, [1, 3, 2, 0]) == cd.auc(mask, np.array([1.0, 3, 2, 0])) == 0.5
+    assert cd.roc(mask, [1, 3, 2, 0], sample_weight=[1, 3, 1, 1]).auc == 0.75
+    assert cd.c_index(np.arange(4.0), mask, risk=np.array([0.0, 2, 3, 1])) == 0.5

@@ -87,6 +87,8 @@ def auc(
     """
     plain = (
         pos_label is sample_weight is counts is None
+        and isinstance(direction, str)
+        and isinstance(nan_policy, str)
         and direction == "higher"
         and nan_policy in ("raise", "omit")
     )

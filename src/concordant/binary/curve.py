@@ -7,7 +7,7 @@ import numpy as np
 from concordant.inference.design import dot
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, quoted
-from concordant.inputs.options import check_choice, number_between, positive_number
+from concordant.inputs.options import check_choice, is_several, number_between, positive_number
 from concordant.pairs.levels import CASE, CONTROL
 from concordant.pairs.tally import Tally, accumulate_from_top
 
@@ -110,7 +110,7 @@ class Curve:
 
 
 def _checked_range(name: str, bounds: Any) -> tuple[float, float]:
-    if np.shape(bounds) == (2,):
+    if is_several(bounds) and len(bounds) == 2:
         low, high = (number_between(name, bound, closed=True) for bound in bounds)
         if low < high:
             return low, high

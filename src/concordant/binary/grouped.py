@@ -11,7 +11,8 @@ from concordant.binary.sample import BinarySample, binary_sample, check_classes
 from concordant.inference.design import cluster_codes, dot, too_few
 from concordant.inference.display import Printed
 from concordant.inference.estimate import Estimate
-from concordant.inference.intervals import IntervalMethod
+from concordant.inference.intervals import IntervalMethod, score_spread
+from concordant.inference.stored import lazy
 from concordant.inputs.columns import Array, Column, Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import Direction, NanPolicy, check_choice, check_limit
@@ -84,6 +85,13 @@ class CrossValidatedAuc(GroupedAuc):
 
     def _size(self) -> float:
         return self._smaller_class
+
+    @lazy
+    def spread(self) -> float:
+        # Each fold's own mean costs a degree of freedom, which LeDell's error does not allow for.
+        size = self._size()
+        widened = self.se * math.sqrt(size / max(size - self.values.size, 1))
+        return score_spread(self.estimate, widened, size)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -104,7 +104,11 @@ def _column_codes(found: list[Any], labels: Any, columns: int, y_score: Data) ->
     """The class code that each column of scores stands for."""
     if len(found) < 2:
         raise UndefinedError("`y_true` has only one class. An AUC needs at least two.")
-    order = found if labels is None else np.asarray(labels, object).ravel().tolist()
+    order = found
+    if labels is not None:
+        given = as_column("labels", labels)
+        usable_rows([given], nan_policy=None)
+        order = given.labels(given.values).tolist()
     code = {label: position for position, label in enumerate(found)}
     if len(set(order)) < len(order):
         raise InputError("`labels` names a class twice.")

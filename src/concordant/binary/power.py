@@ -44,7 +44,7 @@ def auc_power(auc: float, cases: float, controls: float, *, alpha: float = 0.05)
     cases = number_between("cases", cases, 1, 1e18, closed=True)
     ratio = number_between("controls", controls, 1, 1e18, closed=True) / cases
     null_sd, sd = _standard_deviations(auc, ratio)
-    z_alpha = -normal_quantile(number_between("alpha", alpha) / 2)
+    z_alpha = -normal_quantile(number_between("alpha", alpha, 1e-300) / 2)
     return normal_tail((z_alpha * null_sd - abs(auc - 0.5) * math.sqrt(cases)) / sd)
 
 

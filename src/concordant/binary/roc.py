@@ -286,7 +286,7 @@ class Roc(Area):
         `choose` maps a result to its cut-off, such as ``lambda r: r.at(sensitivity=0.9)``.
         The default is `best_threshold`.
         """
-        rule, design = choose or Roc.best_threshold, self.design
+        rule, design = Roc.best_threshold if choose is None else choose, self.design
         point = rule(self) if callable(rule) else None
         if not isinstance(point, OperatingPoint):
             raise InputError(

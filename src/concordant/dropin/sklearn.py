@@ -13,7 +13,7 @@ from concordant.binary.sample import binary_sample, plain_auc
 from concordant.inputs.columns import Array, Column, Data, as_columns, by_position
 from concordant.inputs.errors import InputError
 from concordant.inputs.labels import greater_label, mark_cases
-from concordant.inputs.options import check_choice, number_between
+from concordant.inputs.options import check_choice, check_flag, check_single, number_between
 from concordant.inputs.plain import are_bare
 from concordant.inputs.rows import usable_rows
 from concordant.inputs.scales import as_floats, on_one_scale
@@ -69,7 +69,10 @@ def roc_auc_score(
     """
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     targets, scores, weight = _columns(y_true, y_score, sample_weight, average)
-    partial = max_fpr is not None and max_fpr != 1
+    low = 0 if max_fpr is None else 1 - number_between("max_fpr", max_fpr, closed=True)
+    if low == 1:
+        raise InputError("`max_fpr` must be above 0.")
+    partial = low > 0
     if len(targets) == 1 and len(scores) > 1:
         if multi_class == "raise" or partial or len(scores) == 2:
             raise InputError(
@@ -86,7 +89,6 @@ def roc_auc_score(
         options: dict[str, Any] = {"pos_label": greater_label(target), "sample_weight": weight}
         if not partial:
             return auc(target, score, **options)
-        low = 1 - number_between("max_fpr", max_fpr)
         return roc(target, score, **options).partial_auc(specificity=(low, 1), standardize=True)
 
     return _averaged(binary, targets, scores, weight, average)
@@ -101,6 +103,7 @@ def roc_curve(
     drop_intermediate: bool = True,
 ) -> tuple[Floats, Floats, Array]:
     """(fpr, tpr, thresholds). With `pos_label`, all other labels are negative."""
+    check_flag("drop_intermediate", drop_intermediate)
     target = by_position("y_true", y_true)
     weight = None if sample_weight is None else by_position("sample_weight", sample_weight)
     is_case = target if pos_label is None else _is_label(target, pos_label)
@@ -144,6 +147,7 @@ def average_precision_score(
 ) -> float | Floats:
     """Average precision for a binary, multiclass or multilabel target."""
     targets, scores, weight = _columns(y_true, y_score, sample_weight, average)
+    check_single("pos_label", pos_label)
     if len(scores) > 1 and pos_label != 1:
         raise InputError("`pos_label` must be 1 for a multiclass or multilabel target.")
     if len(targets) == 1 and len(scores) > 2:
@@ -173,6 +177,7 @@ def _columns(
 
 
 def _is_label(target: Column, label: Any) -> Array:
+    check_single("pos_label", label)
     usable_rows([target], nan_policy=None)
     matches: Array = (
         target.values == label

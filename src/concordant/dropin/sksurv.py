@@ -1,5 +1,7 @@
 """In place of `sksurv.metrics.concordance_index_censored`."""
 
+from numbers import Real
+
 from concordant.inputs.columns import Data, by_position
 from concordant.inputs.errors import InputError
 from concordant.survival.concordance import concordance
@@ -19,7 +21,7 @@ def concordance_index_censored(
     >>> concordance_index_censored([True, False, True], [1, 1, 2], [3, 1, 2])
     (1.0, 2, 0, 0, 1)
     """
-    if tied_tol != 0:
+    if not (isinstance(tied_tol, Real) and tied_tol == 0):
         raise InputError(
             "`tied_tol` must be 0: scores tie only when equal. Round them to merge near ties."
         )

@@ -19,6 +19,7 @@ from concordant.inputs.options import (
     check_alternative,
     check_choice,
     check_flag,
+    check_single,
     generator,
     number_between,
 )
@@ -102,6 +103,7 @@ def compare(
     """
     check_flag("paired", paired)
     check_alternative(alternative)
+    check_single("n_resamples", n_resamples)
     check_choice("method", method, (None, "wald", "score", "bootstrap"))
     by_bootstrap = statistic is not None or method == "bootstrap"
     if by_bootstrap and method not in (None, "bootstrap"):

@@ -87,7 +87,7 @@ class Estimate(Stored, Printed):
         check_alternative(alternative)
         null, share = number_between("null", null), self.estimate
         if method == "score":
-            z = (share - null) / math.sqrt(self.spread * null) / math.sqrt(1 - null)
+            z = (share - null) / math.sqrt(self.spread) / math.sqrt(null * (1 - null))
         else:
             gap = share - null
             if method == "logit":

@@ -128,9 +128,12 @@ def contrasted_pairs(
 ) -> list[tuple[int, int]]:
     if reference is None:
         return list(combinations(range(len(names)), 2))
-    if reference not in names:
-        raise InputError(f"`reference` must be one of {listed(names)}, not {quoted(reference)}.")
-    base = names.index(reference)
+    try:
+        base = {name: position for position, name in enumerate(names)}[reference]
+    except (KeyError, TypeError):
+        raise InputError(
+            f"`reference` must be one of {listed(names)}, not {quoted(reference)}."
+        ) from None
     return [(other, base) for other in range(len(names)) if other != base]
 
 

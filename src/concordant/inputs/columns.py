@@ -173,14 +173,14 @@ def _from_text(name: str, array: Array) -> Column:
 def _from_objects(name: str, array: Array) -> Column:
     import pyarrow as pa
 
-    first = next((item for item in array if not _is_missing(item)), None)
+    first = next((item for item in array if not is_missing(item)), None)
     if isinstance(first, str | bytes | date | timedelta | np.datetime64 | np.timedelta64):
         try:
             return _from_arrow(name, pa.chunked_array(pa.array(array, from_pandas=True)))
         except (pa.ArrowException, UnicodeError):
             raise _mixed_types(name) from None
     # Python compares integers, floats, decimals and fractions exactly.
-    null = np.fromiter(map(_is_missing, array), bool, array.size)
+    null = np.fromiter(map(is_missing, array), bool, array.size)
     present = [item.item() if isinstance(item, np.generic) else item for item in array[~null]]
     try:
         distinct = sorted(set(present))
@@ -209,7 +209,7 @@ def _is_small_integer(item: object) -> bool:
     return isinstance(item, int) and abs(item) <= EXACT_FLOATS
 
 
-def _is_missing(item: Any) -> bool:
+def is_missing(item: Any) -> bool:
     # pandas' NA and NumPy's masked constant compare as themselves, not as True or False.
     same = item == item
     return item is None or not (same is True or same is np.True_)

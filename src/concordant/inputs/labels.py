@@ -8,6 +8,7 @@ import numpy as np
 
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
+from concordant.inputs.options import check_single
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
 
@@ -18,6 +19,9 @@ class LabelReader:
 
     pos_label: Any = None
     seen: tuple[Any, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_single("pos_label", self.pos_label)
 
     def read(self, labels: Column) -> tuple[Array, "LabelReader"]:
         """Which rows are cases (either, for a missing label), and the next batch's reader."""
@@ -66,8 +70,6 @@ def _check_positive(name: str, found: list[Any], pos_label: Any) -> None:
             f"`{name}` holds {listed(sorted(found, key=str))}. "
             "Say which is the positive class with `pos_label`."
         )
-    if np.ndim(pos_label):
-        raise InputError(f"`pos_label` must be one label, not {quoted(pos_label)}.")
     if len(found) == 2 and pos_label not in found:
         raise InputError(
             f"`pos_label` is {quoted(pos_label)}, but `{name}` holds {listed(found)}. "
@@ -106,7 +108,8 @@ def event_status(event: Column, cause: Any, *, must_occur: bool = True) -> Array
     """CENSORED, EVENT or COMPETING for each row of a column without missing values."""
     if cause is None and event.values.dtype == np.bool_:
         return event.values.astype(np.int8)
-    if cause is not None and (np.ndim(cause) or cause == 0):
+    check_single("cause", cause)
+    if cause == 0:
         raise InputError(f"`cause` must be one code other than 0 (censored), not {quoted(cause)}.")
     if (
         event.values.size

@@ -1,12 +1,14 @@
 """Checks of single-valued options."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from concordant.inputs.columns import is_missing
 from concordant.inputs.errors import InputError, listed, quoted
 
 Direction: TypeAlias = Literal["higher", "lower"]
@@ -24,6 +26,17 @@ def check_alternative(alternative: object) -> None:
     check_choice("alternative", alternative, ("two-sided", "greater", "less"))
 
 
+def is_several(value: object) -> bool:
+    sized = isinstance(value, Sized) and not isinstance(value, str | bytes)
+    return sized and getattr(value, "ndim", 1) > 0
+
+
+def check_single(name: str, value: object) -> None:
+    """An array would be compared cell by cell, and a missing value equals nothing."""
+    if value is not None and (is_several(value) or is_missing(np.asarray(value).item())):
+        raise InputError(f"`{name}` must be one value, not {quoted(value)}.")
+
+
 def check_flag(name: str, value: object) -> None:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"`{name}` must be True or False, not {quoted(value)}.")
@@ -34,9 +47,10 @@ def number_between(
 ) -> float:
     """The value as a float, which must lie inside (low, high), or [low, high] if `closed`."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        if low < number < high or (closed and number in (low, high)):
-            return number
+        with suppress(OverflowError):
+            number = float(value)
+            if low < number < high or (closed and number in (low, high)):
+                return number
     if math.isinf(high):
         bounds = "that is finite" if math.isinf(low) else f"above {low:g}"
     else:

@@ -10,6 +10,7 @@ import numpy as np
 
 from concordant.inputs.columns import EXACT_FLOATS, Array, Column, as_column
 from concordant.inputs.errors import InputError, listed, quoted
+from concordant.inputs.options import is_several
 
 KEY_DTYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int64))
 _TOP_BIT = np.uint64(2**63)
@@ -136,7 +137,7 @@ def one_value(name: str, value: Any) -> Column:
     if isinstance(value, date | timedelta) and hasattr(value, "to_numpy"):
         value = value.to_numpy()  # keeps pandas' nanoseconds
     column = as_column(name, [value])
-    if column.missing() is not None or not column.ordered or np.ndim(value):
+    if column.missing() is not None or not column.ordered or is_several(value):
         raise InputError(f"`{name}` must be one number or time, not {quoted(value)}.")
     return column
 

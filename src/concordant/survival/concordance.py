@@ -76,6 +76,8 @@ def c_index(
     """
     if (
         tau is entry is strata is cause is censoring is sample_weight is counts is None
+        and isinstance(weighting, str)
+        and isinstance(nan_policy, str)
         and weighting == "harrell"
         and nan_policy in ("raise", "omit")
         and (share := _plain_c_index(outcome, event, risk, predicted)) is not None

@@ -15,7 +15,7 @@ from concordant.inference.stored import Stored, lazy
 from concordant.inputs.columns import Array, Column, Data, as_column, as_columns
 from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
 from concordant.inputs.labels import CENSORED, COMPETING, EVENT
-from concordant.inputs.options import NanPolicy, check_limit
+from concordant.inputs.options import NanPolicy, check_limit, is_several
 from concordant.inputs.rows import Rows, optional_column, usable_rows
 from concordant.inputs.scales import Scale, as_keys, on_one_scale, one_value
 from concordant.pairs.ordering import Ranks, rank_rows
@@ -234,7 +234,7 @@ def dynamic_auc(
         raise InputError("`event` is needed. Pass event=True if no row is censored.")
     exits, events = as_column("time", time), event_column(event)
     risks, clusters = as_columns("risk", risk)[0], optional_column("cluster", cluster)
-    horizons = as_column("times", times) if np.ndim(times) else one_value("times", times)
+    horizons = as_column("times", times) if is_several(times) else one_value("times", times)
     usable_rows([horizons], nan_policy=None)
     check_limit("`times`", horizons.values.size, limits.TIMES, "Use a coarser grid.")
     if len(risks) not in (1, horizons.values.size):

@@ -13,7 +13,7 @@ from concordant.inference.progress import progress
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import EVENT
-from concordant.inputs.scales import as_keys, one_value
+from concordant.inputs.scales import as_keys
 from concordant.pairs.groups import group_codes, is_nested
 from concordant.pairs.ordering import order_by_group
 from concordant.survival.concordance import concordance
@@ -132,10 +132,8 @@ def _evaluate_group(
 
     yield finding(each_score(index if request.survival else area))
     if request.times is not None:
-        times = list(request.times) if np.ndim(request.times) else [request.times]
-        together = at_times(times)
-        for number, time in enumerate(times):
-            one_value("times", time)
+        together = at_times(request.times)
+        for number, time in enumerate(request.times):
             # In a group, one time may lack cases while the others are fine.
             apart = isinstance(together[0], str)
             curves = at_times([time]) if apart else together

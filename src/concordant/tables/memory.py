@@ -43,7 +43,9 @@ class Budget:
 
 
 def _in_bytes(memory: str | int) -> int:
-    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(memory), re.IGNORECASE)
+    found = re.fullmatch(
+        r"\s*(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(memory), re.IGNORECASE
+    )
     if not found:
         raise InputError(f"`memory` must be a size such as 1GB or 800MB, not {quoted(memory)}.")
     power = " kmgt".index((found[2] or " ").lower())

@@ -1,7 +1,10 @@
 """What `evaluate` was asked for, checked before any row is read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from concordant import limits
 from concordant.inputs.errors import InputError, listed, quoted
@@ -9,8 +12,12 @@ from concordant.inputs.options import (
     check_alternative,
     check_choice,
     check_limit,
+    check_single,
+    is_several,
     number_between,
+    positive_number,
 )
+from concordant.survival.counting import WEIGHTINGS
 
 _ALL_PAIRS_UP_TO = 4
 """More scores than this are each compared with one reference."""
@@ -98,6 +105,7 @@ class Request:
 
     def __post_init__(self) -> None:
         self.scores, self.by, self.lower = map(_as_list, (self.scores, self.by, self.lower))
+        self.times = None if self.times is None else _as_list(self.times)
         self._check_columns()
         self._check_options()
         self.roles = {"outcome": Role(self.outcome, "number" if self.survival else "label")}
@@ -154,7 +162,7 @@ class Request:
         if not self.scores:
             raise InputError("`scores` must name at least one column.")
         check_limit("`scores`", len(self.scores), limits.COMPARED, "Evaluate fewer at a time.")
-        single = ("outcome", *_OPTIONAL_ROLES)
+        single = ("outcome", "reference", *_OPTIONAL_ROLES)
         named = [(name, getattr(self, name)) for name in single if getattr(self, name) is not None]
         named += [
             (name, column) for name in ("scores", "by", "lower") for column in getattr(self, name)
@@ -177,9 +185,16 @@ class Request:
         check_choice("interval", self.interval, ("score", "wald", "logit"))
         check_choice("best", self.best, (None, "youden", "closest"))
         check_alternative(self.alternative)
-        number_between("level", self.level)
-        if self.null is not None:
-            number_between("null", self.null)
+        check_choice("weighting", self.weighting, WEIGHTINGS)
+        for time in self.times or ():
+            check_single("times", time)
+        self.level, self.cost = (
+            number_between("level", self.level),
+            positive_number("cost", self.cost),
+        )
+        for name in "null", "prevalence":
+            if getattr(self, name) is not None:
+                setattr(self, name, number_between(name, getattr(self, name)))
         for name in _BINARY_ONLY if self.survival else _SURVIVAL_ONLY:
             if getattr(self, name) is not None:
                 raise InputError(
@@ -207,7 +222,19 @@ class Request:
                 raise InputError(message + ".")
 
 
-def _as_list(names: Any) -> list[Any]:
-    if names is None:
+def _as_list(values: Any) -> list[Any]:
+    if values is None:
         return []
-    return list(names) if hasattr(names, "__iter__") and not isinstance(names, str) else [names]
+    several = is_several(values) or isinstance(values, Iterator)
+    return [
+        item.item() if _is_numpy_number(item) else item
+        for item in (values if several else [values])
+    ]
+
+
+def _is_numpy_number(value: Any) -> bool:
+    return (
+        isinstance(value, np.generic | np.ndarray)
+        and not value.ndim
+        and value.dtype.kind not in "mM"
+    )

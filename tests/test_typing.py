@@ -1,0 +1,51 @@
+"""What a user's type checker sees."""
+
+from mypy import api
+
+PROGRAM = """
+from typing import assert_type
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+import concordant as cd
+from concordant.dropin.sklearn import roc_auc_score
+
+y, score = [0, 1], [0.1, 0.2]
+assert_type(cd.auc(y, score), float)
+assert_type(cd.auc(y, np.zeros(2)), float)
+assert_type(cd.auc(y, pl.Series(score)), float)
+columns = np.zeros((2, 3))
+assert_type(cd.auc(y, columns), NDArray[np.float64])
+assert_type(cd.auc(y, [score, score]), NDArray[np.float64])
+assert_type(cd.auc(y, pl.DataFrame()), NDArray[np.float64])
+assert_type(roc_auc_score(y, score), float)
+assert_type(cd.c_index(y, predicted=score), float)
+assert_type(cd.multiclass_auc(y, score, method="ovr", average=None), NDArray[np.float64])
+
+curve, dynamic = cd.roc(y, score), cd.dynamic_auc(y, y, risk=score, times=[1])
+assert_type(curve.se, float)
+assert_type(curve.ci(), tuple[float, float])
+assert_type(curve.best_threshold(), cd.OperatingPoint)
+assert_type(curve.bootstrap(lambda again: again.ks), cd.Bootstrap)
+assert_type(cd.concordance(y, predicted=score).pairs, cd.PairCounts)
+assert_type(cd.compare(curve, curve, paired=True), cd.Comparison)
+assert_type(cd.compare(dynamic, dynamic, paired=True), cd.TimeComparison)
+assert_type(cd.evaluate("rows.csv", outcome="y", scores="s"), cd.Report)
+
+
+def loosely_typed(score: NDArray[np.float64]) -> float:
+    return cd.auc(y, score)
+
+
+cd.auc(y, score, direction="up")  # type: ignore[call-overload]
+cd.no_such_function  # type: ignore[attr-defined]
+"""
+
+
+def test_return_types_are_precise():
+    output, _, status = api.run(
+        ["--strict", "--config-file=", "--follow-imports=silent", "-c", PROGRAM]
+    )
+    assert status == 0, output
