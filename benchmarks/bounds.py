@@ -102,7 +102,7 @@ def shapes_and_growth():
         base = best_time(partial(call, values))
         worst, shape = max((best_time(partial(call, v), 0.3), k) for k, v in shapes(values).items())
         judged(f"{name}, worst shape ({shape}) over random", worst / base, 3)
-        judged(f"{name}, 1e7 rows over 1e6", best_time(partial(*large[name])) / base, 15)
+        judged(f"{name}, 1e7 rows over 1e6", best_time(partial(*large[name]), 5) / base, 15)
 
 
 def accumulator():
@@ -115,7 +115,7 @@ def accumulator():
         return seen.result().auc
 
     assert in_batches() == cd.auc(y, score)
-    ratio = best_time(in_batches) / best_time(partial(cd.auc, y, score))
+    ratio = best_time(in_batches, 15) / best_time(partial(cd.auc, y, score))
     judged("`Accumulator`, 1e8 float32 in batches of 1e4, over `auc`", ratio, 3)
 
 

@@ -20,7 +20,7 @@ def same(result, expected):
 @pytest.mark.parametrize("scales", [None, [1, 1], [1e-200, 1e-190], [1e30, 1e25], [None, 2]])
 @pytest.mark.parametrize("direction", ["higher", "lower"])
 def test_batches_and_merges_give_the_result_of_all_the_rows(scales, direction, rng, monkeypatch):
-    monkeypatch.setattr(accumulator, "_LEAST_BUFFER", 300)
+    monkeypatch.setattr(accumulator, "_LEAST_ROOM", 300)
     workers, batches = [cd.Accumulator(direction=direction) for _ in range(3)], []
     for number in range(40):
         size, scale = int(rng.integers(0, 60)), scales and scales[number // 20]

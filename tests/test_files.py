@@ -276,3 +276,12 @@ def test_rows_are_numbered_across_blocks(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("y,s\n" + "0,1\n \n1,2\n\n" * 200 + "maybe,3\n")
     with pytest.raises(cd.InputError, match="'maybe' at row 802"):
         cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s")
+
+
+def test_a_workbooks_true_numbers_ignore_the_decimal_mark_of_its_text(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ("y", "s"), (0, 1.234), (1, "2,5"), (0, "1.000,5"), (1, 3):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    report = cd.evaluate(tmp_path / "a.xlsx", outcome="y", scores="s", decimal=",")
+    assert report.results[0]["estimate"] == 0.5

@@ -1,7 +1,8 @@
 """The exact AUC of rows that arrive in batches."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from itertools import zip_longest
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,18 +15,38 @@ from concordant.inputs.labels import LabelReader
 from concordant.inputs.options import Direction, NanPolicy, check_choice
 from concordant.inputs.rows import optional_column, usable_rows, weight_unit
 from concordant.inputs.scales import Scale, as_keys, fits_floats
+from concordant.pairs.ordering import sort_in_place
 from concordant.pairs.tally import Tally
 
-_LEAST_BUFFER = 2**20
+_SMALL_BUFFER, _LEAST_ROOM = 2**16, 2**20
 _ROWS_PER_LEVEL = 12
-"""The buffer grows with the tally, so each row pays for a bounded share of the merging."""
-_BATCH_OVERHEAD = 64
+"""Room grows with the distinct scores, so each row pays for a bounded share of the merging."""
 
 
-class _Batch(NamedTuple):
-    is_case: Array
-    keys: Array
-    weight: Array | None
+class _Buffer:
+    """Rows that wait to be tallied, as columns: class, key and, once a row has one, weight."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._columns: list[Array] = []
+
+    def add(self, batch: list[Array], room: int) -> None:
+        start, stop = self.size, self.size + batch[0].size
+        capacity = self._columns[0].size if self._columns else 0
+        if stop > capacity or len(batch) > len(self._columns):
+            capacity = _SMALL_BUFFER if stop <= _SMALL_BUFFER else max(room, stop) + batch[0].size
+            held = self.columns()
+            self._columns = [np.empty(capacity, part.dtype) for part in max(held, batch, key=len)]
+            self._fill(slice(start), held)
+        self._fill(slice(start, stop), batch)
+        self.size = stop
+
+    def columns(self) -> list[Array]:
+        return [column[: self.size] for column in self._columns]
+
+    def _fill(self, rows: slice, parts: list[Array]) -> None:
+        for column, part in zip_longest(self._columns, parts, fillvalue=1):
+            column[rows] = part  # type: ignore[index]
 
 
 class Accumulator(Stored):
@@ -53,8 +74,7 @@ class Accumulator(Stored):
         self._direction, self._nan_policy = direction, nan_policy
         self._scale: Scale | None = None
         self._tally: Tally | None = None
-        self._waiting: list[_Batch] = []
-        self._waiting_rows = self._dropped = 0
+        self._waiting, self._room, self._dropped = _Buffer(), _LEAST_ROOM, 0
         self._heaviest, self._unit = 0.0, 1.0
 
     def update(self, y_true: Data, y_score: Data, sample_weight: Data | None = None) -> None:
@@ -72,15 +92,16 @@ class Accumulator(Stored):
         if scores.values.size:
             keys, scale = as_keys(scores, reverse_order=self._direction == "lower")
             keys = self._adopt_scale(keys, scale)
-            weight = None if rows.weight is None else rows.weight * rows.unit
-            self._heaviest = max(self._heaviest, 1.0 if weight is None else weight.max())
-            self._waiting.append(_Batch(rows.select(is_case).copy(), keys.copy(), weight))
-            self._waiting_rows += keys.size + _BATCH_OVERHEAD
+            batch, heaviest = [rows.select(is_case), keys], 1.0
+            if rows.weight is not None:
+                batch.append(rows.weight * rows.unit)
+                heaviest = batch[-1].max()
+            self._waiting.add(batch, self._room)
+            self._heaviest = max(self._heaviest, heaviest)
         self._labels = reader
         self._dropped += rows.dropped
-        levels = 0 if self._tally is None else self._tally.keys.size
-        if self._waiting_rows > max(_LEAST_BUFFER, _ROWS_PER_LEVEL * levels):
-            self._flush()
+        if self._waiting.size > self._room:
+            self._make_room()
 
     def merge(self, other: "Accumulator") -> Self:
         """Add all of another accumulator's rows to this one, and return this one."""
@@ -118,8 +139,12 @@ class Accumulator(Stored):
     def __getstate__(self) -> dict[str, Any]:
         self._flush()
         stored = super().__getstate__()
-        stored["state"]["_waiting"] = []  # a copy must not share the list
+        del stored["state"]["_waiting"]
         return stored
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        super().__setstate__(stored)
+        self._waiting = _Buffer()
 
     def _adopt_scale(self, keys: Array, scale: Scale) -> Array:
         """New keys on the scale of those held, widening both if that loses nothing."""
@@ -148,17 +173,22 @@ class Accumulator(Stored):
             self._scale = wide
         return keys
 
+    def _make_room(self) -> None:
+        if self._tally is None:  # rows that are mostly distinct take less space than their tally
+            keys = self._waiting.columns()[1].copy()
+            sort_in_place(keys)
+            self._room = _ROWS_PER_LEVEL * (1 + int(np.count_nonzero(keys[1:] != keys[:-1])))
+            if self._room >= 3 * keys.size:
+                return
+        self._flush()
+
     def _flush(self) -> None:
-        if not self._waiting:
+        if not self._waiting.size:
             return
-        cases, keys, weights = zip(*self._waiting, strict=True)
-        unit, weight = weight_unit(self._heaviest), None
-        if any(part is not None for part in weights):
-            filled = [np.ones(b.keys.size) if b.weight is None else b.weight for b in self._waiting]
-            weight = np.concatenate(filled) / unit
-        tally = checked_tally(np.concatenate(cases), np.concatenate(keys), weight, None)
-        self._add(tally, 1.0 if weight is None else unit)
-        self._waiting, self._waiting_rows = [], 0
+        is_case, keys, *given = self._waiting.columns()
+        unit = weight_unit(self._heaviest) if given else 1.0
+        self._add(checked_tally(is_case, keys, given[0] / unit if given else None, None), unit)
+        self._waiting = _Buffer()
 
     def _add(self, tally: Tally, unit: float) -> None:
         common = weight_unit(self._heaviest)
@@ -166,3 +196,4 @@ class Accumulator(Stored):
         if self._tally is not None:
             tally = self._tally.scaled(self._unit / common).merged(tally)
         self._tally, self._unit = tally, common
+        self._room = max(_LEAST_ROOM, _ROWS_PER_LEVEL * tally.keys.size)

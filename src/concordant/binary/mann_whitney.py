@@ -17,8 +17,10 @@ from concordant.inputs.rows import usable_rows
 from concordant.inputs.scales import on_one_scale
 from concordant.pairs.counts import share_won
 from concordant.pairs.levels import CASE, CONTROL
+from concordant.pairs.merging import count_sorted_pairs, tie_sizes
+from concordant.pairs.ordering import sort_in_place
 from concordant.pairs.permutation import exact_cost, lower_tail
-from concordant.pairs.tally import Tally, tally_classes
+from concordant.pairs.tally import Tally
 
 MannWhitneyMethod: TypeAlias = Literal["auto", "exact", "asymptotic"]
 
@@ -66,18 +68,33 @@ def mann_whitney(
     """
     columns = as_column("x", x), as_column("y", y)
     present = [column.take(usable_rows([column], nan_policy=nan_policy).kept) for column in columns]
-    return rank_sum_test(
-        tally_classes(*(keys.copy() for keys in on_one_scale(*present))), alternative, method
-    )
+    cases, controls = (keys.copy() for keys in on_one_scale(*present))
+    sort_in_place(cases, controls)
+    won, lost = count_sorted_pairs(cases, controls)
+    ties = tie_sizes(cases, controls)
+    return _test(cases.size, controls.size, won, lost, ties, alternative, method)
 
 
 def rank_sum_test(tally: Tally, alternative: Alternative, method: MannWhitneyMethod) -> MannWhitney:
+    controls, cases = tally.rows
+    won, lost, _ = map(int, tally.count_pairs())
+    ties = tally.weight[:, CONTROL] + tally.weight[:, CASE]
+    return _test(cases, controls, won, lost, ties, alternative, method)
+
+
+def _test(
+    cases: int,
+    controls: int,
+    won: int,
+    lost: int,
+    ties: Array | None,
+    alternative: Alternative,
+    method: MannWhitneyMethod,
+) -> MannWhitney:
+    """`ties` has the rows at each distinct score, and may be None if all scores differ."""
     check_alternative(alternative)
     check_choice("method", method, ("auto", "exact", "asymptotic"))
-    controls, cases = tally.rows
-    won, lost, tied = map(int, tally.count_pairs())
-    untied = tally.keys.size == cases + controls
-    ties = None if untied else tally.weight[:, CONTROL] + tally.weight[:, CASE]
+    tied = cases * controls - won - lost
     tails = None if method == "asymptotic" else _exact(ties, cases, controls, won, lost, method)
     upper, lower = tails or _asymptotic(ties, cases, controls, (won - lost) / 2)
     return MannWhitney(
@@ -109,7 +126,7 @@ def _exact(
         return 1.0, 1.0
     # Work in the nearer tail, drawing the smaller class: both shrink the table.
     drawn, top = min(cases, controls), cases * controls - abs(won - lost)
-    ties = np.ones(cases + controls) if ties is None else ties
+    ties = np.broadcast_to(1.0, cases + controls) if ties is None else ties
     steps, cells = exact_cost(ties, drawn, top)
     if method == "auto" and (steps > _QUICK_STEPS or cells > _QUICK_STEPS / 50):
         return None

@@ -24,9 +24,9 @@ from concordant.inputs.errors import InputError, UndefinedError, quoted
 from concordant.inputs.options import Alternative, Direction, NanPolicy, Seed, check_flag
 from concordant.inputs.rows import optional_column
 from concordant.inputs.scales import Scale
-from concordant.pairs.ordering import Ranks, rank_rows
+from concordant.pairs.ordering import Ranks, order_rows, ranks_from
 from concordant.pairs.summary import Summary
-from concordant.pairs.tally import Tally, resampled_aucs, tally_ranked, unit_influence
+from concordant.pairs.tally import Tally, rank_runs, resampled_aucs, tally_ranked, unit_influence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,8 +94,8 @@ class Roc(Area):
 
     @lazy
     def _ranked(self) -> tuple[Ranks, Array]:
-        ranks = rank_rows(self._keys)
-        return ranks, ranks.distinct(self._keys)
+        order = order_rows(self._keys)
+        return ranks_from(order), order.distinct(self._keys)
 
     def _count(self) -> Tally:
         is_case, rows = self.design.outcome[0], self.design.rows
@@ -145,10 +145,14 @@ class Roc(Area):
             raise UndefinedError("The resample has only one class.")
         return result
 
+    @lazy
+    def _runs(self) -> Ranks:
+        return rank_runs(self._ranked[0], self.design.outcome[0])
+
     def _resampled_estimates(self, drawn: Array) -> Array:
         design = self.design
         counts = design.row_counts(drawn)
-        return resampled_aucs(self._ranked[0], design.outcome[0], design.rows.weight, counts)
+        return resampled_aucs(self._runs, design.outcome[0], design.rows.weight, counts)
 
     # The curve
 

@@ -58,7 +58,7 @@ def check_classes(is_case: Array, rows: Rows) -> None:
     cases = int(np.count_nonzero(is_case))
     if cases in (0, is_case.size):
         raise one_class(cases > 0, rows.kept is not None)
-    if rows.weight is not None and rows.weight.min() < _NEGLIGIBLE_WEIGHT:
+    if rows.weight is not None and rows.lightest < _NEGLIGIBLE_WEIGHT:
         check_class_weights(rows.weight[is_case].sum(), rows.weight[~is_case].sum())
 
 

@@ -14,7 +14,7 @@ from concordant.inputs.errors import UndefinedError
 from concordant.inputs.options import Seed, generator, number_between, whole_number
 from concordant.pairs.threads import map_threads
 
-_BATCH_DRAWS = 2**19
+_BATCH_DRAWS = 2**17
 _BATCH_RESAMPLES = 250
 _MOST_REDRAWS = 100
 
@@ -66,7 +66,7 @@ def resample(
     with progress("Resampling", n_resamples) as advance:
 
         def run(start: int) -> Array:
-            stream = np.random.default_rng([*entropy, start])
+            stream = np.random.Generator(np.random.SFC64([*entropy, start]))
             values = measure(design.draw(stream, pools, min(batch, n_resamples - start)))
             for _ in range(_MOST_REDRAWS):
                 undefined = np.isnan(values).reshape(len(values), -1).any(axis=1)

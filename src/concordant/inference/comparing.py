@@ -23,6 +23,7 @@ from concordant.inputs.options import (
     generator,
     number_between,
 )
+from concordant.pairs.threads import map_threads
 
 Method: TypeAlias = Literal["wald", "score", "bootstrap"]
 Result = TypeVar("Result", bound=Estimate)
@@ -130,11 +131,22 @@ def compare(
         return Comparison(difference, se, covariance, paired, "bootstrap", alternative, margin)
     if not paired:
         return compare_unpaired(a, b, method or "score", alternative, margin)
-    first, second = a._terms(), b._terms()
+    first, second = paired_terms([a, b])
     shared = dot(first, second)
     covariance = np.array([[dot(first, first), shared], [shared, dot(second, second)]])
     gap = first - second  # subtracting variances instead would lose a small difference
     return compare_paired(a, b, math.sqrt(dot(gap, gap)), covariance, alternative, margin)
+
+
+def paired_terms(results: Sequence[Any]) -> list[Array]:
+    """Each result's variance terms. Ranking rows is mostly serial, so results go side by side."""
+
+    def measure(result: PairEstimate) -> Array:
+        terms = result._terms()
+        result.estimate  # noqa: B018  from the ranks just made, and on this thread
+        return terms
+
+    return map_threads(measure, results, results[0].design.size)
 
 
 def compare_paired(

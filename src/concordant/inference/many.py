@@ -9,7 +9,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from concordant import limits
-from concordant.inference.comparing import check_comparable, compare_paired, compare_unpaired
+from concordant.inference.comparing import (
+    check_comparable,
+    compare_paired,
+    compare_unpaired,
+    paired_terms,
+)
 from concordant.inference.design import dot
 from concordant.inference.display import Printed, p_equals, with_interval
 from concordant.inference.estimate import Estimate
@@ -96,7 +101,7 @@ def compare_many(
     pairs = contrasted_pairs(names, reference)
     check_comparable(estimates, paired)
     if paired:
-        terms = np.array([result._terms() for result in estimates])  # type: ignore[attr-defined]
+        terms = np.array(paired_terms(estimates))
         covariance = terms @ terms.T
         comparisons = [
             compare_paired(

@@ -98,8 +98,9 @@ def flattened(*arrays: Data) -> list[Data]:
     """Arrays or tensors of one shape as single columns, cell by cell. Others are left alone."""
     arrays = tuple(_tensor_values(data) if hasattr(data, "detach") else data for data in arrays)
     given = [data for data in arrays if data is not None]
-    all_arrays = all(isinstance(data, np.ndarray) for data in given)
-    if not all_arrays or all(data.ndim == 1 for data in given):
+    if all(getattr(data, "ndim", 1) == 1 for data in given):
+        return list(arrays)
+    if not all(isinstance(data, np.ndarray) for data in given):
         return list(arrays)
     shapes = [data.shape for data in given]
     if len({tuple(size for size in shape if size != 1) for shape in shapes}) > 1:

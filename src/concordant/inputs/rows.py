@@ -29,6 +29,8 @@ class Rows:
     """The caller's weights are `weight * unit`."""
     counts: Array | None = None
     index: Any = None
+    lightest: float = 1.0
+    """No `weight` is below this."""
 
     def mass(self) -> Array | None:
         """Each row's weight times its count."""
@@ -93,8 +95,12 @@ def usable_rows(
     if repeats is not None:
         rows.counts = _checked_counts(repeats, rows)
     if weights is not None:
-        rows.weight, rows.unit = _scaled(_checked_amounts(weights, rows))
-    _drop_weightless(rows)
+        weight, lightest, heaviest = _checked_amounts(weights, rows)
+        rows.unit = weight_unit(heaviest)
+        rows.weight = weight if rows.unit == 1 else weight / rows.unit
+        rows.lightest = lightest / rows.unit
+    if repeats is not None or rows.lightest == 0:
+        _drop_weightless(rows)
     if may_be_empty:
         return rows
     if not rows.given:
@@ -155,16 +161,18 @@ def _missing_value(name: str, position: int, can_omit: bool) -> InputError:
     )
 
 
-def _checked_amounts(column: Column, rows: Rows) -> Array:
+def _checked_amounts(column: Column, rows: Rows) -> tuple[Array, float, float]:
+    """The amounts, the least and the greatest."""
     amounts = as_floats(column.take(rows.kept))
-    if amounts.size and (amounts.min() < 0 or amounts.max() == math.inf):
+    least, greatest = float(amounts.min(initial=math.inf)), float(amounts.max(initial=0))
+    if least < 0 or greatest == math.inf:
         position = int(np.argmax((amounts < 0) | (amounts == math.inf)))
         raise rows.located(_bad_amount(column.name, amounts[position], position))
-    return amounts
+    return amounts, least, greatest
 
 
 def _checked_counts(column: Column, rows: Rows) -> Array:
-    counts = _checked_amounts(column, rows)
+    counts = _checked_amounts(column, rows)[0]
     fractional = counts != np.floor(counts)
     if fractional.any():
         position = int(np.argmax(fractional))
@@ -194,11 +202,6 @@ def weight_unit(largest: float) -> float:
     if largest == 0 or _SAFE_WEIGHTS[0] <= largest <= _SAFE_WEIGHTS[1]:
         return 1.0
     return math.ldexp(1.0, math.frexp(largest)[1] - 1)
-
-
-def _scaled(weight: Array) -> tuple[Array, float]:
-    unit = weight_unit(float(weight.max(initial=0)))
-    return weight if unit == 1 else weight / unit, unit
 
 
 def _drop_weightless(rows: Rows) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from concordant.inputs.columns import Array
-from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
+from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned, zeroed
 from concordant.pairs.merging import count_sorted_pairs
 from concordant.pairs.ordering import sort_in_place
 from concordant.pairs.threads import even_slices, map_threads, threads_for
@@ -49,9 +49,8 @@ def count_group_pairs(
     group: Array, groups: int, is_case: Array, keys: Array
 ) -> tuple[Array, Array]:
     """Each group's AUC times its pairs, and its numbers of controls and cases."""
-    starts, gathered = np.zeros(2 * groups + 2, np.int64), np.empty(keys.size, keys.dtype)
-    _gather_classes(group, is_case, keys, starts, gathered)
-    sizes = np.diff(starts[:-1]).reshape(groups, 2)
+    gathered, starts = _gather_classes(group, groups, is_case, keys)
+    sizes = np.diff(starts).reshape(groups, 2)
     credit = np.empty(groups)
 
     def count_small(part: slice) -> None:
@@ -67,6 +66,19 @@ def count_group_pairs(
     # Threads would spend their time queueing for the GIL on groups of middling size.
     map_threads(count_large, large, keys.size if keys.size > 2**12 * len(large) else 0)
     return credit, sizes
+
+
+def _gather_classes(group: Array, groups: int, is_case: Array, keys: Array) -> tuple[Array, Array]:
+    """Each group's controls and then its cases, and where each of those runs starts."""
+    size = keys.size
+    parts = even_slices(size, max(1, min(threads_for(size), size // (8 * groups))))
+    counts, gathered = zeroed((len(parts), 2 * groups), np.int64), np.empty(size, keys.dtype)
+    shares = [(group[part], is_case[part], own) for part, own in zip(parts, counts, strict=True)]
+    map_threads(lambda share: _count_classes(*share), shares, size)
+    starts = np.zeros(2 * groups + 1, np.int64)
+    _counts_to_cursors(counts, starts)
+    map_threads(lambda n: _deal(*shares[n], keys[parts[n]], gathered), range(len(parts)), size)
+    return gathered, starts
 
 
 @kernel
@@ -97,19 +109,28 @@ def _compare_all(cases: Array, controls: Array) -> tuple[int, int]:
 
 
 @kernel
-def _gather_classes(
-    group: Array, is_case: Array, keys: Array, starts: Array, gathered: Array
-) -> None:
-    for row in range(keys.size):
-        starts[unsigned(2 * group[row] + is_case[row] + 2)] += 1
-    for slot in range(2, starts.size):
-        starts[slot] += starts[slot - 1]
+def _count_classes(group: Array, is_case: Array, counts: Array) -> None:
+    for row in range(group.size):
+        counts[unsigned(2 * group[row] + is_case[row])] += 1
+
+
+@kernel
+def _counts_to_cursors(counts: Array, starts: Array) -> None:
+    total = 0
+    for slot in range(counts.shape[1]):
+        for part in range(len(counts)):
+            counts[part, slot], total = total, total + counts[part, slot]
+        starts[slot + 1] = total
+
+
+@kernel
+def _deal(group: Array, is_case: Array, cursors: Array, keys: Array, gathered: Array) -> None:
     for row in range(keys.size):
         coming = unsigned(min(row + AHEAD, keys.size - 1))
-        prefetch(gathered, starts[unsigned(2 * group[coming] + is_case[coming] + 1)])
-        slot = unsigned(2 * group[row] + is_case[row] + 1)
-        gathered[unsigned(starts[slot])] = keys[row]
-        starts[slot] += 1
+        prefetch(gathered, cursors[unsigned(2 * group[coming] + is_case[coming])])
+        slot = unsigned(2 * group[row] + is_case[row])
+        gathered[unsigned(cursors[slot])] = keys[row]
+        cursors[slot] += 1
 
 
 @kernel

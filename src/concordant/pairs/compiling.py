@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 unsigned: Any = numba.uint64
 """Indexing with this type spares Numba's test for a negative index."""
 
-AHEAD = 32
+AHEAD = 64
 """How many rows ahead a pass that writes at random asks for its target."""
 
 

@@ -10,8 +10,8 @@ def draw_counts(rng: np.random.Generator, pools: list[Array], units: int, resamp
     """How often each unit is drawn, when each pool is drawn from as often as it has members."""
     counts = np.zeros((resamples, units))
     for members in pools:
-        # One 64-bit word gives several picks, and 20 bits are left over to keep them uniform.
-        picks = max(1, 44 // members.size.bit_length())
+        # One 64-bit word gives several picks, and 12 bits are left over to keep them uniform.
+        picks = max(1, 52 // members.size.bit_length())
         words = rng.bit_generator.random_raw((resamples, -(-members.size // picks)))
         _count_draws(words, members, counts)
     return counts

@@ -8,7 +8,7 @@ import numpy as np
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.scales import as_keys
 from concordant.pairs.compiling import kernel, unsigned
-from concordant.pairs.ordering import Order, rank_rows
+from concordant.pairs.ordering import Order, order_rows, ranks_from
 
 
 class Groups(NamedTuple):
@@ -34,8 +34,8 @@ def group_codes(column: Column) -> Groups:
             offsets = values if ready else values.astype(np.int64) - low
             code, used = _dense_codes(offsets, high - low + 1)
             return Groups(code, (used + low).astype(values.dtype))
-    ranks = rank_rows(as_keys(column)[0])
-    return Groups(ranks.rank, ranks.distinct(values))
+    order = order_rows(as_keys(column)[0])
+    return Groups(ranks_from(order).rank, order.distinct(values))
 
 
 def joint_groups(columns: Sequence[Column]) -> tuple[Array, list[Array]]:

@@ -3,12 +3,14 @@
 Every row weighs 1, so the tree's leaves can be bits, and the whole tree stays in cache.
 """
 
+from typing import Any
+
 import numpy as np
 
 from concordant.inputs.columns import Array
 from concordant.pairs.compiling import AHEAD, add_to_node, kernel, prefetch, unsigned
-from concordant.pairs.ordering import order_rows
-from concordant.pairs.threads import ROWS_PER_THREAD, cores, map_threads
+from concordant.pairs.ordering import NO_FLAGS, order_rows
+from concordant.pairs.threads import ROWS_PER_THREAD, cores, map_slices, map_threads
 
 _FEW_ROWS = 160
 """Up to here, comparing every pair is quicker than sorting."""
@@ -27,13 +29,16 @@ def count_plain_pairs(time: Array, event: Array, risk: Array) -> tuple[int, int,
         return 0, 0, 0
     if size <= _FEW_ROWS:
         return _compare_all(time, censored, risk)
+    scratch = np.empty((2, size), np.int32)
     if size < ROWS_PER_THREAD:
-        by_time, by_risk = order_rows(time, censored), order_rows(risk)
-    else:
-        threads = max(1, cores() // 2)
-        jobs = (time, censored), (risk, censored[:0])
-        by_time, by_risk = map_threads(lambda job: order_rows(*job, threads), jobs, 2 * size)
-    return _count(*by_time, *by_risk, censored, np.empty((2, size), np.int32))
+        return _rank_and_count(*order_rows(time, censored), *order_rows(risk), censored, scratch)
+    threads, (by_row, ranks) = max(1, cores() // 2), scratch
+    jobs = (time, censored), (risk, NO_FLAGS)
+    by_time, by_risk = map_threads(lambda job: order_rows(*job, threads), jobs, 2 * size)
+    levels = sum(map_slices(lambda part: _rank_rows(*by_risk, part.start, part.stop, by_row), size))
+    map_slices(lambda part: _mark_events(censored[part], by_row[part]), size)
+    map_slices(lambda part: _in_time_order(by_time.rows[part], by_row, ranks[part]), size)
+    return _count(ranks, levels, by_time.first, by_row, by_risk.rows)
 
 
 @kernel
@@ -74,7 +79,7 @@ def _ones(word: int) -> int:
 
 
 @kernel
-def _count(
+def _rank_and_count(
     time_rows: Array,
     new_time: Array,
     risk_rows: Array,
@@ -82,23 +87,50 @@ def _count(
     censored: Array,
     scratch: Array,
 ) -> tuple[int, int, int]:
-    # A row's rank is the first position of its risk. Its lowest bit carries the event along.
-    size, by_row, ranks = time_rows.size, scratch[0], scratch[1]
-    rank = levels = 0
-    for place in range(size):
-        prefetch(by_row, risk_rows[unsigned(min(place + AHEAD, size - 1))])
-        rank = max(rank, place * new_risk[place])
-        levels += new_risk[place]
-        by_row[unsigned(risk_rows[place])] = 2 * rank
-    for row in range(size):
+    """The steps that threads would share, in one call from Python."""
+    by_row, ranks = scratch[0], scratch[1]
+    levels = _rank_rows(risk_rows, new_risk, np.int64(0), risk_rows.size, by_row)
+    _mark_events(censored, by_row)
+    _in_time_order(time_rows, by_row, ranks)
+    return _count(ranks, levels, new_time, by_row, risk_rows)
+
+
+@kernel
+def _rank_rows(rows: Array, new_risk: Array, start: Any, stop: int, by_row: Array) -> int:
+    """A row's rank is the first position of its risk, doubled to leave a bit for the event."""
+    rank, levels = start, 0
+    while not new_risk[rank]:
+        rank -= 1
+    for place in range(start, stop):
+        prefetch(by_row, rows[unsigned(min(place + AHEAD, stop - 1))])
+        rank = max(rank, place * new_risk[unsigned(place)])
+        levels += new_risk[unsigned(place)]
+        by_row[unsigned(rows[unsigned(place)])] = 2 * rank
+    return levels
+
+
+@kernel
+def _mark_events(censored: Array, by_row: Array) -> None:
+    for row in range(censored.size):
         by_row[row] += 1 - censored[row]
-    for place in range(size):
-        prefetch(by_row, time_rows[unsigned(min(place + AHEAD, size - 1))])
-        ranks[place] = by_row[unsigned(time_rows[place])]
-    for place in range(size):  # events at one time are not compared, so they are seated together
-        new_time[place] |= ranks[place] & 1 == 0
-    tied = _seat_ties(ranks, new_time, by_row, risk_rows) if levels < size else 0
-    won, pairs = _count_below(ranks, risk_rows if levels < size else ranks, new_time)
+
+
+@kernel
+def _in_time_order(rows: Array, by_row: Array, ranks: Array) -> None:
+    for place in range(rows.size):
+        prefetch(by_row, rows[unsigned(min(place + AHEAD, rows.size - 1))])
+        ranks[place] = by_row[unsigned(rows[place])]
+
+
+@kernel
+def _count(
+    ranks: Array, levels: int, flush: Array, taken: Array, seats: Array
+) -> tuple[int, int, int]:
+    """`flush` marks each new time. `taken` and `seats` are scratch space."""
+    for place in range(ranks.size):  # events at one time are not compared, so are seated together
+        flush[place] |= ranks[place] & 1 == 0
+    tied = _seat_ties(ranks, flush, taken, seats) if levels < ranks.size else 0
+    won, pairs = _count_below(ranks, seats if levels < ranks.size else ranks, flush)
     return won, pairs - won - tied, tied
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from concordant.inputs.columns import Array
 from concordant.pairs.compiling import kernel, unsigned
 from concordant.pairs.tally import Tally, tally_rows
-from concordant.pairs.threads import even_slices, map_threads, threads_for
+from concordant.pairs.threads import map_slices
 
 MANY_ROWS = 2**16
 _SAMPLE = 1024
@@ -29,7 +29,7 @@ def tally_few_scores(labels: Array, keys: Array) -> Tally | None:
         table = np.zeros((2**_SLOT_BITS, 4), np.uint64)
         return table[table[:, 3] > 0] if _count_by_hash(labels[part], bits[part], table) else None
 
-    tables = map_threads(count, even_slices(size, threads_for(size)), size)
+    tables = map_slices(count, size)
     found = [table for table in tables if table is not None]
     if len(found) < len(tables):
         return None

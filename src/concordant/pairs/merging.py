@@ -35,6 +35,15 @@ def merge_sorted(first: Array, second: Array) -> tuple[Array, Array]:
     return keys, from_first
 
 
+def tie_sizes(first: Array, second: Array) -> Array | None:
+    """How many keys of both arrays share each distinct value. None if all keys differ."""
+    keys = merge_sorted(first, second)[0]
+    differs = keys[1:] != keys[:-1]
+    if differs.all():
+        return None
+    return np.diff(np.flatnonzero(differs), prepend=-1, append=keys.size - 1).astype(np.float64)
+
+
 def _merge_in_parts(
     high: Array, low: Array, keys: Array | None, from_high: Array | None
 ) -> tuple[int, bool]:

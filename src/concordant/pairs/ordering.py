@@ -32,6 +32,9 @@ class Order(NamedTuple):
     rows: Array
     first: Array
 
+    def distinct(self, values: Array) -> Array:
+        return values.take(self.rows.compress(self.first))
+
     def ranges(self, size: int) -> list["Order"]:
         """Consecutive pieces of about this size, which never part equal values."""
         cuts = [0]
@@ -50,11 +53,6 @@ class Ranks(NamedTuple):
 
     rank: Array
     levels: int
-
-    def distinct(self, values: Array) -> Array:
-        distinct = np.empty(self.levels, values.dtype)
-        distinct[self.rank] = values
-        return distinct
 
 
 def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
@@ -174,6 +172,8 @@ def _repair(
     found = start = 0
     run = np.empty(_LONG_RUN, np.int64)
     while start < packed.size:
+        coming = unsigned(min(start + AHEAD, packed.size - 2))
+        prefetch(bits, rows[coming] * (1 - (first[coming] & first[coming + unsigned(1)])))
         stop = start + 1
         while stop < packed.size and not first[unsigned(stop)]:
             stop += 1

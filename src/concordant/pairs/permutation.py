@@ -13,10 +13,10 @@ _SETUP = 60
 
 def exact_cost(ties: Array, drawn: int, top: int) -> tuple[float, float]:
     """Upper bounds on the additions and the table cells that `lower_tail` needs."""
-    total = float(ties.sum())
     if ties.size * (drawn + 1.0) > 1e8:  # spare a large input the passes below
         return 2.0 * ties.size * (drawn + 1) * (top + _SETUP), (drawn + 1.0) * (top + 1)
     seen = np.cumsum(ties)
+    total = seen[-1]
     counts = np.minimum(np.minimum(seen, total - seen + ties), drawn) + 1
     widths = np.minimum(top, 2 * np.minimum(seen * seen / 4, drawn * seen)) + 1
     steps = (np.minimum(ties, drawn) + 1) * (counts * (widths / _grain(ties) + _SETUP) + 10 * drawn)

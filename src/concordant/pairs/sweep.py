@@ -18,7 +18,7 @@ _FAN = 1 << _FAN_BITS
 _STEPS = np.triu(np.ones((_FAN + 1, _FAN))).ravel()
 """Row s is 1 from slot s on."""
 
-_LOOKAHEAD = 8
+_LOOKAHEAD = 16
 NO_PLACES = np.empty(0, np.int32)
 _NOTHING = np.empty(0)
 
@@ -140,6 +140,12 @@ def _sweep(
             all_tied += tied
             pairs += held * (weight > 0)
             if row_above.size:
+                if asking_place.size and start <= asking + stride * _LOOKAHEAD < stop:
+                    coming = asking_place[unsigned(asking + stride * _LOOKAHEAD)]
+                    prefetch(row_above, coming)
+                    prefetch(row_below, coming)
+                    prefetch(row_tied, coming)
+                    prefetch(row_partners, coming)
                 place = unsigned(asking_place[unsigned(asking)] if asking_place.size else asking)
                 row_above[place] += sign * above
                 row_below[place] += sign * below

@@ -137,7 +137,7 @@ def tally_rows(keys: Array, is_case: Array, weight: Array | None, counts: Array 
             map_threads(partial(_add_in_order, is_case, amounts), ranges, keys.size)
         )
 
-    return _tally(add, keys.take(order.rows.compress(order.first)), is_case, weight, counts)
+    return _tally(add, order.distinct(keys), is_case, weight, counts)
 
 
 def weighted_auc(keys: Array, is_case: Array, mass: Array) -> float:
@@ -187,6 +187,14 @@ def read_by_level(ranks: Ranks, is_case: Array, by_level: Array) -> Array:
     by_row = np.empty(is_case.size)
     passes.read_rows(ranks.rank, is_case, by_level, by_row)
     return by_row
+
+
+def rank_runs(ranks: Ranks, is_case: Array) -> Ranks:
+    """Fewer ranks that give every weighting the same AUC: levels of one class in a row are one."""
+    held = add_by_level(ranks, is_case, None) > 0
+    kind = held[:, CONTROL].view(np.int8) - held[:, CASE]
+    run = np.cumsum(np.append(False, (kind[1:] != kind[:-1]) | (kind[1:] == 0)), dtype=np.int32)
+    return Ranks(run.take(ranks.rank), int(run[-1]) + 1)
 
 
 def resampled_aucs(ranks: Ranks, is_case: Array, weight: Array | None, counts: Array) -> Array:

@@ -76,6 +76,11 @@ def map_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int
     return results
 
 
+def map_slices(work: Callable[[slice], Result], rows: int) -> list[Result]:
+    """`work` on each thread's share of the rows."""
+    return map_threads(work, even_slices(rows, threads_for(rows)), rows)
+
+
 def run_together(jobs: Sequence[Callable[[], Any]], rows: int) -> list[Any]:
     return map_threads(lambda job: job(), jobs, rows)
 

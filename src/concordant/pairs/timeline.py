@@ -4,43 +4,21 @@ import numpy as np
 
 from concordant.inputs.columns import Array
 from concordant.inputs.labels import CENSORED, EVENT
-from concordant.pairs.compiling import AHEAD, kernel, prefetch, unsigned
+from concordant.pairs.compiling import kernel, unsigned
 
 
 @kernel
-def arrange(
-    rows: Array,
-    new_time: Array,
-    status: Array,
-    rank: Array,
-    sorted_status: Array,
-    sorted_rank: Array,
-    block_start: Array,
-    block_stop: Array,
-) -> None:
-    """Put rows in time order and find their blocks: one time's events, then its other rows."""
-    for place in range(rows.size):
-        row = unsigned(rows[place])
-        coming = rows[unsigned(min(place + AHEAD, rows.size - 1))]
-        prefetch(rank, coming)
-        prefetch(status, coming)
-        sorted_status[place], sorted_rank[place] = status[row], rank[row]
+def find_blocks(new_time: Array, status: Array, block_start: Array, block_stop: Array) -> None:
+    """A block is one time's events, or its other rows."""
     start, was_event = 0, False
-    for place in range(rows.size):
-        is_event = sorted_status[place] == EVENT
+    for place in range(status.size):
+        is_event = status[place] == EVENT
         start = max(start, place * (new_time[place] | (is_event != was_event)))
         block_start[place], was_event = start, is_event
-    stop = rows.size
-    for place in range(rows.size - 1, -1, -1):
+    stop = status.size
+    for place in range(status.size - 1, -1, -1):
         block_stop[unsigned(place)] = stop
         stop += (place - stop) * (block_start[unsigned(place)] == place)
-
-
-@kernel
-def scatter(values: Array, rows: Array, placed: Array) -> None:
-    for place in range(rows.size):
-        prefetch(placed, rows[unsigned(min(place + AHEAD, rows.size - 1))])
-        placed[unsigned(rows[place])] = values[place]
 
 
 @kernel

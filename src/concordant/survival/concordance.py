@@ -20,6 +20,7 @@ from concordant.inputs.scales import as_keys, one_value
 from concordant.pairs.counts import PairCounts, share_won
 from concordant.pairs.groups import group_codes
 from concordant.pairs.harrell import count_plain_pairs
+from concordant.pairs.moving import gathered
 from concordant.survival.counting import WEIGHTINGS, PairRule, WeightedPairs
 from concordant.survival.sample import Followup, event_column, follow_up
 from concordant.survival.timeline import CensoringCurve, build_timeline
@@ -274,7 +275,7 @@ def _plain_c_index(outcome: Data, event: Data, risk: Data, predicted: Data) -> f
 
 def _weigh(rule: PairRule, rows: Rows) -> WeightedPairs:
     mass = rows.mass()
-    return WeightedPairs(rule, None if mass is None else mass.take(rule.line.rows))
+    return WeightedPairs(rule, None if mass is None else gathered(mass, rule.line.rows))
 
 
 def _prepare(

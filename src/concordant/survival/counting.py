@@ -12,6 +12,7 @@ from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import COMPETING, EVENT
 from concordant.pairs.compiling import interpreted, zeroed
 from concordant.pairs.counts import as_integers, share_won
+from concordant.pairs.moving import gathered
 from concordant.pairs.sweep import NO_PLACES, NO_TOTALS, RowTotals, Side, sweep
 from concordant.pairs.threads import map_threads
 from concordant.pairs.timeline import count_tied_events
@@ -56,7 +57,7 @@ class WeightedPairs:
     """The comparable pairs when each row, in time order, weighs `mass`."""
 
     def __init__(self, rule: PairRule, mass: Array | None) -> None:
-        self.rule, self.line = rule, rule.line
+        self.rule, self.line, self._alike = rule, rule.line, mass is None
         self.mass = np.ones(rule.leads.size, np.bool_) if mass is None else mass
         self.time_weight, self.stretch = _time_weights(rule, self.mass)
 
@@ -68,7 +69,8 @@ class WeightedPairs:
         yield _Term(leaders, followers, line.block_stop, line.block_start)
         if line.entries is not None:  # take back the rows that had not yet entered
             place, late_from, missed_to = line.entries
-            late = Side(line.rank.take(place), followers.weight.take(place), place)
+            weight = followers.weight if self._alike else gathered(followers.weight, place)
+            late = Side(gathered(line.rank, place), weight, place)
             yield _Term(leaders, late, late_from, missed_to, sign=-1)
         if self.rule.competing:  # add the rows that had a competing event before
             gone = followers.weight * (line.status == COMPETING)

@@ -45,7 +45,7 @@ class _Cohort:
 @dataclass(frozen=True)
 class _Risk:
     ranks: Ranks
-    distinct: Array
+    keys: Array
     scale: Scale
 
 
@@ -123,7 +123,9 @@ class TimeRoc(Roc):
         ranks, mass, (is_case, is_control) = self._risk.ranks, self._mass(), self._sides()
         weight, squares = (add_by_level(ranks, is_case, amounts) for amounts in (mass, mass * mass))
         rows = int(np.count_nonzero(is_control)), int(np.count_nonzero(is_case))
-        return Tally(self._risk.distinct, weight, rows, squares).occupied()
+        distinct = np.empty(ranks.levels, self._risk.keys.dtype)
+        distinct[ranks.rank] = self._risk.keys
+        return Tally(distinct, weight, rows, squares).occupied()
 
     @property
     def cases(self) -> int:
@@ -282,7 +284,7 @@ def _curves(
     def ranked(column: int) -> _Risk:
         keys = keyed[column][0].take(line.rows)
         ranks = rank_rows(keys) if column else Ranks(line.rank, int(line.levels[0]))
-        return _Risk(ranks, ranks.distinct(keys), keyed[column][1])
+        return _Risk(ranks, keys, keyed[column][1])
 
     ranked_risks = map_threads(ranked, range(len(risks)), size * len(risks))
 

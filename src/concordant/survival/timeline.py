@@ -12,6 +12,7 @@ from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import CENSORED, EVENT
 from concordant.pairs import timeline as passes
 from concordant.pairs.groups import Groups
+from concordant.pairs.moving import gathered, scattered
 from concordant.pairs.ordering import NO_FLAGS, Order, order_rows, rank_rows
 from concordant.pairs.threads import cores, run_together
 from concordant.survival.sample import Followup
@@ -43,9 +44,7 @@ class Timeline:
     entries: Entries | None = None
 
     def in_row_order(self, values: Array) -> Array:
-        placed = np.empty_like(values)
-        passes.scatter(values, self.rows, placed)
-        return placed
+        return scattered(values, self.rows)
 
     def at_risk(self, weight: Array) -> Array:
         """The weight at risk at each row's time. It is meant for the first block of that time."""
@@ -98,42 +97,32 @@ def build_timeline(
         lambda: ordered(followup.time, followup.status != EVENT),
     ]
     (rank, levels), (rows, new_time) = run_together(jobs, 2 * size)
-    status = np.empty(size, np.int8)
-    in_order, block_start, block_stop = np.empty((3, size), np.int32)
-    line = Timeline(rows, new_time, starts, status, in_order, levels, block_start, block_stop)
-    arrange = partial(
-        passes.arrange,
-        rows,
-        new_time,
-        followup.status,
-        rank,
-        status,
-        in_order,
-        block_start,
-        block_stop,
+    status, (block_start, block_stop) = (
+        gathered(followup.status, rows),
+        np.empty((2, size), np.int32),
     )
-    if followup.entry is None:
-        arrange()
-        return line
-    entry = followup.entry
-
-    def entering() -> tuple[Array, Array]:
-        order = ordered(entry).rows
-        return order, entry.take(order)
-
-    jobs = [
-        entering,
-        lambda: (followup.time.take(rows), line.in_row_order(np.arange(size, dtype=np.int32))),
-        arrange,
-    ]
-    (order, entered), (time, places), _ = run_together(jobs, 2 * size)
-    late_from, missed_to = np.empty((2, size), np.int32)
-    jobs = [
-        lambda: places.take(order),
-        partial(passes.meet_entries, starts, time, entered, late_from, missed_to),
-    ]
-    line.entries = Entries(run_together(jobs, 2 * size)[0], late_from, missed_to)
+    passes.find_blocks(new_time, status, block_start, block_stop)
+    line = Timeline(
+        rows, new_time, starts, status, gathered(rank, rows), levels, block_start, block_stop
+    )
+    if followup.entry is not None:
+        line.entries = _entries(line, followup.time, followup.entry, ordered)
     return line
+
+
+def _entries(
+    line: Timeline, time: Array, entry: Array, ordered: Callable[[Array], Order]
+) -> Entries:
+    size = time.size
+    jobs = [
+        lambda: ordered(entry).rows,
+        lambda: (gathered(time, line.rows), line.in_row_order(np.arange(size, dtype=np.int32))),
+    ]
+    order, (exits, places) = run_together(jobs, 2 * size)
+    entered, (late_from, missed_to) = gathered(entry, order), np.empty((2, size), np.int32)
+    meet = partial(passes.meet_entries, line.starts, exits, entered, late_from, missed_to)
+    _, place = run_together([meet, partial(gathered, places, order)], 2 * size)
+    return Entries(place, late_from, missed_to)
 
 
 class CensoringCurve:

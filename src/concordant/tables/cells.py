@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from concordant.inputs.columns import EXACT_FLOATS
 from concordant.inputs.errors import InputError, quoted
-from concordant.inputs.options import check_choice
 from concordant.tables.batches import Batch, Origin
 from concordant.tables.headers import folded
 from concordant.tables.request import Role
@@ -42,7 +41,6 @@ def text_batches(
     semicolons: bool = False,
 ) -> Iterator[Batch]:
     """Batches from blocks of all a file's columns as bytes."""
-    check_choice("decimal", decimal, (None, ".", ","))
     numbers = {key: _Numbers(key, decimal, semicolons) for key in roles}
     spellings: dict[str, dict[str, str]] = {key: {} for key in roles}
     last: tuple[Sequence[Any], Origin] | None = None

@@ -179,7 +179,7 @@ def _read_workbook(
         )
     rows, header, positions = next(iter(found.values()))
     cells = [
-        pa.array(map(_cell_text, column), pa.binary())
+        pa.array([_cell_text(cell, options.decimal) for cell in column], pa.binary())
         for column in zip(*rows[header + 1 :], strict=True)
     ]
     if cells:
@@ -201,9 +201,10 @@ def _chosen_sheets(names: list[str], sheet: str | int | None) -> list[str]:
     return chosen
 
 
-def _cell_text(cell: Any) -> str:
+def _cell_text(cell: Any, decimal: str | None = None) -> str:
+    """A true number is spelled with the stated mark, so that it is not read as thousands."""
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return repr(cell).removesuffix(".0").replace(".", decimal or ".")
     return cell.isoformat() if isinstance(cell, date) else str(cell)
 
 

@@ -58,6 +58,12 @@ class FileOptions:
     decimal: str | None = None
     encoding: str | None = None
 
+    def __post_init__(self) -> None:
+        check_choice("decimal", self.decimal, (None, ".", ","))
+        for name, kind in ("sheet", str | int), ("separator", str), ("encoding", str):
+            if not isinstance(value := getattr(self, name), kind | None):
+                raise InputError(f"`{name}` must be text, not {quoted(value)}.")
+
     def allow_only(self, source: str, *allowed: str) -> None:
         for name, value in vars(self).items():
             if value is not None and name not in allowed:
