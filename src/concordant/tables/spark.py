@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ import pyarrow as pa
 
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError
+from concordant.pairs.ordering import order_by_group
 from concordant.pairs.segments import Cuts
 from concordant.tables.batches import Batch
 from concordant.tables.headers import column_positions
@@ -25,9 +25,10 @@ from concordant.tables.ranges import Piece, Result
 from concordant.tables.request import Request
 
 RANGE_ROWS = 2**20
+_RANGE_BYTES = 2**28
 _LEAST_RANGES = 8
 _SAMPLE_PER_RANGE = 50
-_CHUNK_ROWS = 2**17
+_CHUNK_BYTES = 2**22
 _SQL_TYPES = {"b": "boolean", "f": "double", "i": "long"}
 
 
@@ -105,14 +106,14 @@ def _collect(frame: Any, work: Callable[[Iterable[Any]], Any]) -> Iterator[Any]:
 
 def _chunks(batches: Iterable[Any]) -> Iterator[Any]:
     """Spark's small batches joined, so that Python's overhead is paid less often."""
-    held, rows = [], 0
+    held, size = [], 0
     for batch in batches:
         held.append(batch)
-        rows += batch.num_rows
-        if rows >= _CHUNK_ROWS:
+        size += batch.nbytes
+        if size >= _CHUNK_BYTES:
             yield pa.Table.from_batches(held)
-            held, rows = [], 0
-    if rows:
+            held, size = [], 0
+    if any(batch.num_rows for batch in held):
         yield pa.Table.from_batches(held)
 
 
@@ -141,6 +142,16 @@ def _batch(part: Part) -> Any:
     return to_arrow({_sql_name(name): values for name, values in part.items()})
 
 
+def _parcels(part: Part, record: np.dtype[Any], where: Array, ranges: int) -> tuple[Array, Any]:
+    """The ranges that hold rows, and each one's rows as bytes: Spark's cost is by the record."""
+    order, starts = order_by_group(where, ranges)
+    rows = np.empty(order.size, record)
+    for name in record.names or ():
+        rows[name] = part[name].take(order)
+    held = np.flatnonzero(np.diff(starts))
+    return held, pa.array([rows[starts[at] : starts[at + 1]].tobytes() for at in held], pa.binary())
+
+
 @dataclass
 class SparkRows:
     frame: Any
@@ -149,26 +160,25 @@ class SparkRows:
     read: Callable[[Iterable[Any]], Iterator[Part]]
 
     def by_range(self, score: str, columns: list[str]) -> "SparkRanges":
-        ranges, read = max(_LEAST_RANGES, math.ceil(self.rows / RANGE_ROWS)), self.read
+        record = np.dtype([(name, self.columns[name]) for name in columns])
+        most, read = min(RANGE_ROWS, _RANGE_BYTES // record.itemsize), self.read
+        ranges = max(_LEAST_RANGES, math.ceil(self.rows / most))
         cuts = Cuts(*self._sample(score, min(1.0, _SAMPLE_PER_RANGE * ranges / self.rows)), ranges)
 
         def deal(batches: Iterable[Any]) -> Iterator[Any]:
             from pyspark import TaskContext
 
-            task, chunks = TaskContext.get().partitionId(), count()
+            task, dealt = TaskContext.get().partitionId(), 0
             for part in read(batches):
-                where = cuts.assign(part.get("group"), part[score]).astype(np.int64)
+                where = cuts.assign(part.get("group"), part[score])
+                held, parcels = _parcels(part, record, where, cuts.tied.size)
                 # Rows of one common score are spread over tasks, in pieces of bounded size.
-                spread = cuts.tied.take(where) * (
-                    task << 32 | next(chunks) * _CHUNK_ROWS // RANGE_ROWS
-                )
-                yield _batch(
-                    {name: part[name] for name in columns} | {"range": where, "piece": spread}
-                )
+                piece = cuts.tied[held] * np.int64(task << 32 | dealt // most)
+                dealt += where.size
+                yield pa.record_batch({"range": held, "piece": piece, "rows": parcels})
 
-        kept = {name: self.columns[name] for name in columns}
-        dealt = self.frame.mapInArrow(deal, _schema(kept) + ", range long, piece long")
-        return SparkRanges(dealt.groupBy("range", "piece"), kept, self.rows, cuts.tied)
+        parcels = self.frame.mapInArrow(deal, "range long, piece long, rows binary")
+        return SparkRanges(parcels.groupBy("range", "piece"), record, self.rows, cuts.tied)
 
     def _sample(self, score: str, share: float) -> tuple[Array, Array]:
         read, dtype = self.read, self.columns[score]
@@ -193,16 +203,17 @@ class SparkRows:
 @dataclass
 class SparkRanges:
     grouped: Any
-    columns: dict[str, Any]
+    record: np.dtype[Any]
     rows: int
     tied: Array
 
     def _apply(self, work: Callable[[Piece], Any], schema: str) -> Any:
-        names, tied = list(self.columns), self.tied
+        record, tied = self.record, self.tied
 
         def on_table(table):  # type: ignore[no-untyped-def]  # Spark would parse annotations
             where = table["range"][0].as_py()
-            rows = from_arrow(table.select(range(len(names))).rename_columns(names))
+            packed = np.frombuffer(b"".join(table["rows"].to_pylist()), record)
+            rows = {name: packed[name].copy() for name in record.names or ()}
             return pa.Table.from_batches([work(Piece((where,), bool(tied[where]), rows))])
 
         return self.grouped.applyInArrow(on_table, schema)
@@ -211,7 +222,8 @@ class SparkRanges:
         return _unpickled(self._apply(lambda piece: _pickled(work(piece)), "result binary"))
 
     def extend(self, name: str, work: Callable[[Piece], Array]) -> SparkRows:
-        columns = self.columns | {name: np.dtype(np.float64)}
+        columns = {held: self.record[held] for held in self.record.names or ()}
+        columns[name] = np.dtype(np.float64)
         frame = self._apply(
             lambda piece: _batch(piece.rows | {name: work(piece)}), _schema(columns)
         )
