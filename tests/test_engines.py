@@ -244,3 +244,9 @@ def test_survival_on_spark_is_computed_in_memory(spark, columns):
         cd.evaluate(spark.createDataFrame(pa.table(columns)), **options),
         cd.evaluate(columns, **options),
     )
+
+
+def test_more_groups_than_the_memory_holds_are_refused():
+    rows = duckdb.sql("SELECT i % 2 y, i s, i // 2 g FROM range(200000) t(i)")
+    with pytest.raises(cd.InputError, match="100,000 groups would not fit"):
+        cd.evaluate(rows, outcome="y", scores="s", by="g", memory="500MB")

@@ -19,8 +19,10 @@ from concordant.report.output import check_target, image_format, render, write_w
 from concordant.report.text import visible
 from concordant.tables.evaluating import evaluate
 from concordant.tables.files import expand
+from concordant.tables.memory import Budget
 from concordant.tables.results import Report
 
+_EXPLAINED_ROW_BYTES = 130
 _PHRASES = {
     'nan_policy="omit"': "--drop-missing",
     'method="score"': "--interval score",
@@ -53,7 +55,10 @@ def run_explanation(options: dict[str, Any]) -> None:
             raise InputError("This command explains one of `scores` at a time.")
         report = _evaluate(options, None, plot)
         curve = report.findings[0].estimates[0]
-        if not isinstance(curve, Roc):
+        if not (
+            isinstance(curve, Roc)
+            and Budget(options["memory"]).holds(_EXPLAINED_ROW_BYTES * curve.n)
+        ):
             raise InputError(
                 "Explaining needs all rows in memory. Raise `memory`, or take a sample."
             )

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from concordant.inputs.columns import EXACT_FLOATS
+from concordant.inputs.columns import EXACT_FLOATS, Array
 from concordant.inputs.errors import InputError, quoted
 from concordant.tables.batches import Batch, Origin
 from concordant.tables.headers import folded
@@ -64,7 +64,18 @@ def text_batches(
         _refuse_totals(*last)
 
 
+def raw_bytes(cells: Any) -> Array:
+    """All the cells' bytes, whose least and greatest often rule out a cell-by-cell search."""
+    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+
+
+def _shortest(cells: Any) -> int:
+    return int(pc.binary_length(cells).to_numpy().min()) if len(cells) else 0
+
+
 def without_empty_rows(cells: Sequence[Any], origin: Origin) -> tuple[Sequence[Any], Origin]:
+    if _shortest(cells[0]) and raw_bytes(cells[0]).min() > ord(" "):
+        return cells, origin
     empty = np.arange(0)
     for number, column in enumerate(cells):
         text = (column.take(pa.array(empty)) if number else column).view(pa.string())
@@ -78,8 +89,8 @@ def without_empty_rows(cells: Sequence[Any], origin: Origin) -> tuple[Sequence[A
 
 
 def _decoded(key: str, cells: Any, origin: Origin) -> Any:
-    if np.frombuffer(cells.buffers()[2] or b"", np.uint8).max(initial=0) < 128:
-        return cells.view(pa.string())  # ASCII needs no cell-by-cell check
+    if raw_bytes(cells).max(initial=0) < 128:
+        return cells.view(pa.string())
     try:
         return cells.cast(pa.string())
     except pa.ArrowInvalid:
@@ -105,6 +116,9 @@ def _trimmed(text: Any) -> Any:
 
 
 def _labels(text: Any) -> Any:
+    digits = raw_bytes(text) - np.uint8(ord("0"))
+    if digits.size == len(text) and _shortest(text) == 1 and digits.max() <= 1:
+        return pa.array(digits.view(np.int8))
     encoded = text.dictionary_encode()
     distinct = _trimmed(encoded.dictionary)
     values = [None if label is None else label_value(label) for label in distinct.to_pylist()]
@@ -231,7 +245,9 @@ def _cast(text: Any) -> Any:
         floats = text.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    ends = pc.min_max(floats).as_py()
+    if np.abs(floats.to_numpy(zero_copy_only=False)).max(initial=0) < EXACT_FLOATS:
+        return floats
+    ends = pc.min_max(floats).as_py()  # slower, but passes over missing values
     if max(-(ends["min"] or 0), ends["max"] or 0) < EXACT_FLOATS:
         return floats
     if not pc.all(pc.match_substring_regex(text, r"^[+-]?\d{1,38}$")).as_py():

@@ -21,7 +21,7 @@ import pyarrow.csv
 from concordant.inputs.errors import InputError, quoted
 from concordant.pairs.threads import one_ahead
 from concordant.tables.batches import Batch, Origin
-from concordant.tables.cells import text_batches, without_empty_rows
+from concordant.tables.cells import raw_bytes, text_batches, without_empty_rows
 from concordant.tables.headers import HEADER_ROWS, find_header
 from concordant.tables.request import FileOptions, Request
 
@@ -171,7 +171,7 @@ def _blocks(
 
 def _refuse_open_quote(last_cells: Any, separator: str, width: int, origin: Origin) -> None:
     """A quote that is never closed would swallow the rows after it into one cell."""
-    if b"\n" not in (data := last_cells.buffers()[2].to_pybytes()) and b"\r" not in data:
+    if raw_bytes(last_cells).min(initial=255) > ord("\r"):
         return
     whole_row = rf"[\r\n]([^\r\n]*\x{ord(separator):02x}){{{min(width - 1, 900)}}}"
     if (row := pc.index(pc.match_substring_regex(last_cells, whole_row), True).as_py()) >= 0:

@@ -139,7 +139,7 @@ class Spilled:
 
     def by_range(self, score: str, columns: list[str]) -> "SpilledRanges":
         simple = len(columns) == 2  # class and score: the classes are sorted, and no row ranked
-        row_bytes = 48 if simple else 90 + 10 * len(columns)
+        row_bytes = 48 if simple else 90 + 10 * len(columns) + 30 * ("group" in columns)
         most = min(_MOST_RANGE_ROWS, self.space.budget.for_rows // row_bytes)
         folder = self.space.new_path()
         folder.mkdir()

@@ -14,15 +14,18 @@ from concordant.inputs.errors import InputError
 from concordant.inputs.options import Alternative, NanPolicy, Seed
 from concordant.survival.concordance import Weighting
 from concordant.tables.batches import Batch, joined
+from concordant.tables.checking import check_rows
 from concordant.tables.files import expand, read_files
 from concordant.tables.findings import Finding
 from concordant.tables.in_memory import evaluate_columns
 from concordant.tables.intake import Intake, no_rows
-from concordant.tables.memory import Budget
+from concordant.tables.memory import Budget, group_bytes, row_bytes
 from concordant.tables.ranges import evaluate_store
 from concordant.tables.request import FileOptions, Request
 from concordant.tables.results import Report
 from concordant.tables.tabulating import Tabulator, in_group_order
+
+_FEW_RESULT_BYTES = 10**7
 
 
 def evaluate(
@@ -181,7 +184,7 @@ class _Run:
             raise no_rows(0)
         columns = self._open(joined(list(held)))
         held.clear()
-        self._in_memory(columns)
+        self._in_memory(columns, streamed=True)
 
     def _spill(self, batches: Iterator[Batch]) -> None:
         from concordant.tables.duck import workspace
@@ -192,21 +195,31 @@ class _Run:
         with workspace(self.budget) as space:
             store = space.store(intake.take(self._open(batch)) for batch in batches)
             intake.check_not_empty()
+            if self.request.by:
+                self._admit_groups(len(intake.labels))
             self.findings = evaluate_store(store, intake)
 
     def _fits(self, rows: int, size: int = 0) -> bool:
-        request = self.request
-        per_score = 70 if request.survival or request.pairs or len(request.roles) > 2 else 40
-        per_score += 60 * (request.times is not None)
-        per_row = 60 * request.survival + 12 * len(request.roles) + per_score * len(request.scores)
-        return self.budget.holds(size + rows * per_row)
+        return self.budget.holds(size + rows * row_bytes(self.request))
+
+    def _admit_groups(self, groups: int, rows: int = 10**6) -> None:
+        """Rows in groups are counted group by group, which takes about half the space."""
+        self.budget.set_aside(size := groups * group_bytes(self.request))
+        if size > _FEW_RESULT_BYTES and not self._fits(rows // 2):
+            raise InputError(
+                f"The results of {groups:,} groups would not fit in "
+                f"{self.budget.total / 1e9:.3g}GB. Raise `memory`, or use `grouped_auc`."
+            )
 
     def _open(self, batch: Batch) -> dict[str, Column]:
         self.locate, self.from_text = batch.locator(), batch.from_text
         return batch.columns()
 
-    def _in_memory(self, columns: dict[str, Column]) -> None:
-        self.findings, self.separate = evaluate_columns(columns, self.request)
+    def _in_memory(self, columns: dict[str, Column], streamed: bool = False) -> None:
+        checked = check_rows(columns, self.request)
+        if self.request.by and streamed:
+            self._admit_groups(len(checked.groups), checked.rows.given)
+        self.findings, self.separate = evaluate_columns(columns, checked, self.request)
         self.presorted = True
 
     def _too_large(self) -> InputError:

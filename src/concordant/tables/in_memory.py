@@ -19,7 +19,7 @@ from concordant.pairs.ordering import order_by_group
 from concordant.survival.concordance import concordance
 from concordant.survival.dynamic import dynamic_auc
 from concordant.survival.sample import follow_up
-from concordant.tables.checking import CheckedRows, check_rows
+from concordant.tables.checking import CheckedRows
 from concordant.tables.findings import Finding
 from concordant.tables.intake import Intake, no_rows
 from concordant.tables.ranges import HeldRows, evaluate_store
@@ -31,9 +31,10 @@ _GROUPS_WITH_CURVES = 50
 """Past this many groups no one draws each curve, and summarising all at once is far quicker."""
 
 
-def evaluate_columns(columns: dict[str, Column], request: Request) -> tuple[list[Finding], bool]:
+def evaluate_columns(
+    columns: dict[str, Column], checked: CheckedRows, request: Request
+) -> tuple[list[Finding], bool]:
     """The findings, and whether groups are separate samples, which shared clusters prevent."""
-    checked = check_rows(columns, request)
     rows = checked.rows
     if not rows.given or (rows.kept is not None and not rows.kept.any()):
         raise no_rows(rows.given)

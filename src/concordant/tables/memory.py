@@ -1,9 +1,10 @@
-"""How many rows fit under a cap on the whole process."""
+"""How much fits under a cap on the whole process. The sizes here are measured peaks."""
 
 import re
 from functools import cached_property
 
 from concordant.inputs.errors import InputError, quoted
+from concordant.tables.request import Request
 
 LIBRARIES = 330 * 10**6
 """What Python, Numba, Arrow and DuckDB take before any row is read."""
@@ -12,8 +13,26 @@ _LEAST = 500 * 10**6
 _SURELY_AVAILABLE = 10**9
 
 
+def row_bytes(request: Request) -> int:
+    """What evaluating one row in memory takes, beyond the row itself."""
+    ranked = request.survival or len(request.roles) > 2
+    per_score = 70 if ranked else 48
+    if request.survival:
+        per_score += 60 * (request.times is not None)
+    elif request.needing_rows:
+        per_score += 40 if request.n_resamples is None else 200
+    return 60 * request.survival + 12 * len(request.roles) + per_score * len(request.scores)
+
+
+def group_bytes(request: Request) -> int:
+    """What one group's results take until they are printed."""
+    estimates = len(request.scores) * (1 + len(request.times or ()))
+    return estimates * (3000 if request.needing_rows is None else 6000)
+
+
 class Budget:
     def __init__(self, memory: str | int | None) -> None:
+        self._set_aside = 0
         self._stated = None if memory is None else _in_bytes(memory)
         if self._stated is not None and self._stated < _LEAST:
             raise InputError(
@@ -32,14 +51,18 @@ class Budget:
 
     @property
     def for_rows(self) -> int:
-        return self.total - LIBRARIES
+        return self.total - LIBRARIES - self._set_aside
+
+    def set_aside(self, size: int) -> None:
+        self._set_aside += size
 
     def refuse_if_stated(self, source: str) -> None:
         if self._stated is not None:
             raise InputError(f"`memory` does not apply to {source}.")
 
     def holds(self, size: int) -> bool:
-        return (self._stated is None and size < _SURELY_AVAILABLE) or size <= self.for_rows
+        small = self._stated is None and size + self._set_aside < _SURELY_AVAILABLE
+        return small or size <= self.for_rows
 
 
 def _in_bytes(memory: str | int) -> int:
