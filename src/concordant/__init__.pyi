@@ -1,12 +1,12 @@
 from .binary.accumulator import Accumulator as Accumulator
 from .binary.auc import auc as auc
+from .binary.breakdown import Breakdown as Breakdown
+from .binary.breakdown import auc_breakdown as auc_breakdown
 from .binary.explanation import Explanation as Explanation
 from .binary.explanation import explain as explain
-from .binary.grouped import Breakdown as Breakdown
-from .binary.grouped import CrossValidatedAuc as CrossValidatedAuc
+from .binary.folds import CrossValidatedAuc as CrossValidatedAuc
+from .binary.folds import cv_auc as cv_auc
 from .binary.grouped import GroupedAuc as GroupedAuc
-from .binary.grouped import auc_breakdown as auc_breakdown
-from .binary.grouped import cv_auc as cv_auc
 from .binary.grouped import grouped_auc as grouped_auc
 from .binary.mann_whitney import MannWhitney as MannWhitney
 from .binary.mann_whitney import mann_whitney as mann_whitney

@@ -32,3 +32,9 @@ TIMES = 10_000
 
 POPULATION_POINTS = 10**7
 """Values of a discrete distribution that `population_auc` sums over."""
+
+HEADER_ROWS = 200
+"""How far down a file its header is looked for."""
+
+LEAST_MEMORY = 500 * 10**6
+"""The lowest cap on the process, most of which the libraries take."""

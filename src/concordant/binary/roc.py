@@ -357,38 +357,6 @@ class Roc(Area):
             np.ones(self._keys.size) if mass is None else mass,
         )
 
-    def cell_edges(self, of_cases: bool) -> Array | None:
-        """Where one class's rows begin and end along its side of the lattice, from 0 to 1."""
-        if (rows := self._lattice_rows()) is None:
-            return None
-        keys, is_case, mass = rows
-        own = is_case == of_cases
-        edges: Array = np.append(
-            0, np.cumsum(mass[own][np.argsort(keys[own], kind="stable")[::-1]])
-        )
-        return edges / float(edges[-1])
-
-    def pair_cell(self, pair: tuple[int, int]) -> list[tuple[float, float, Any]]:
-        """For a case and a control, by position: each one's extent in the lattice, and score."""
-        if (rows := self._lattice_rows()) is None:
-            raise InputError("`highlight` needs a result of `roc`, which holds its rows.")
-        keys, is_case, mass = rows
-        positions = self.design.rows.select(np.arange(self.design.rows.given))
-        found = [np.flatnonzero(positions == row) for row in np.ravel(pair)]
-        if [is_case[row].tolist() for row in found] != [[True], [False]]:
-            raise InputError("`highlight` must be the positions of a case and then a control.")
-        cell = []
-        for (row,) in found:
-            own = mass * (is_case == is_case[row])
-            before = (
-                own[keys > keys[row]].sum() + own[row + 1 :][keys[row + 1 :] == keys[row]].sum()
-            )
-            point = self.tally.keys.size - int(self.tally.keys.searchsorted(keys[row]))
-            cell.append(
-                (before / own.sum(), (before + own[row]) / own.sum(), self.threshold_at(point))
-            )
-        return cell
-
     def plot(
         self,
         ax: "Axes | None" = None,

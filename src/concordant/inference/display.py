@@ -33,7 +33,7 @@ def decimals(low: float, high: float) -> int:
 
 def with_interval(estimate: float, low: float, high: float, level: float = 0.95) -> str:
     digits = decimals(low, high)
-    return f"{estimate:.{digits}f} ({percent(level)} CI {low:.{digits}f} to {high:.{digits}f})"
+    return f"{estimate:z.{digits}f} ({percent(level)} CI {low:.{digits}f} to {high:.{digits}f})"
 
 
 def percent(level: float) -> str:

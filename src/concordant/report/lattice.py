@@ -8,6 +8,7 @@ from matplotlib.patches import Polygon, Rectangle
 
 from concordant.binary.area import SketchedArea
 from concordant.binary.curve import Curve
+from concordant.binary.lattice import cell_edges, pair_cell
 from concordant.binary.roc import Roc
 from concordant.inputs.columns import Array
 from concordant.report.curves import CELLS
@@ -28,7 +29,7 @@ def plot_lattice(
     result: Roc | SketchedArea, ax: Axes | None = None, highlight: tuple[int, int] | None = None
 ) -> Axes:
     marked = (
-        result.pair_cell(highlight) if highlight is not None and isinstance(result, Roc) else None
+        pair_cell(result, highlight) if highlight is not None and isinstance(result, Roc) else None
     )
     ax, curve, pairs = axes_for(ax, SIZE), result.curve, result.pairs
     points = curve.outline(CELLS)
@@ -83,7 +84,7 @@ def _rule(ax: Axes, result: Roc) -> None:
         (False, ax.xaxis, curve.fp, ax.vlines),
         (True, ax.yaxis, curve.tp, ax.hlines),
     ):
-        edges = result.cell_edges(is_case) if few else None
+        edges = cell_edges(result, is_case) if few else None
         if edges is not None:
             draw(
                 edges[1:-1], 0, 1, color="white", linewidth=1 if edges.size < 25 else 0.4, zorder=2

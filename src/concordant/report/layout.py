@@ -63,9 +63,9 @@ def text_tables(report: Report, most_rows: int) -> Iterator[TextTable]:
     )
     estimate = {ci: _interval(), "SE": _cell("se", "{:#.3g}".format), **null}
     plain = [row for row in report.results if "time" not in row] if timed else report.results
-    yield from table(
-        measure, plain, score | {measure: _point("estimate")} | estimate | counts(*sizes)
-    )
+    gini = {} if request.survival else {"Gini": _point("gini")}
+    main = score | {measure: _point("estimate")} | estimate | gini | counts(*sizes)
+    yield from table(measure, plain, main)
     dynamic = [row for row in report.results if "time" in row] if timed else []
     yield from table(
         "Dynamic AUC",
@@ -137,7 +137,8 @@ def _digits(row: Row) -> int:
 
 
 def _point(key: str) -> Cell:
-    return lambda row: _BLANK if row[key] is None else f"{row[key]:.{_digits(row)}f}"
+    sign = "" if key in ("low", "high") else "z"  # a limit of -0.000 still shows its side of 0
+    return lambda row: _BLANK if row.get(key) is None else f"{row[key]:{sign}.{_digits(row)}f}"
 
 
 def _interval() -> Cell:

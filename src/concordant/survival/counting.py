@@ -44,6 +44,11 @@ class _Term(NamedTuple):
     followers_later: bool = True
     sign: int = 1
 
+    def mirrored(self) -> "_Term":
+        """The same pairs, seen from the other row."""
+        reaches = self.follower_reach, self.leader_reach
+        return _Term(self.followers, self.leaders, *reaches, not self.followers_later, self.sign)
+
 
 class RowPulls(NamedTuple):
     """In time order."""
@@ -79,21 +84,22 @@ class WeightedPairs:
                 leaders = Side(line.rank, self.stretch * self.rule.leads * mass)
             yield _Term(leaders, Side(line.rank, gone), line.block_start, line.block_stop, False)
 
+    def _sweep(self, term: _Term, totals: RowTotals) -> tuple[float, float, float, int]:
+        line, sides = self.line, (term.leaders, term.followers, term.leader_reach)
+        return sweep(
+            line.starts,
+            line.levels,
+            *sides,
+            backward=term.followers_later,
+            sign=term.sign,
+            totals=totals,
+        )
+
     def count(self, totals: RowTotals = NO_TOTALS) -> tuple[float, float, float]:
         """Concordant, discordant and tied pairs, seen from the leading row."""
 
         def count_term(term: _Term) -> list[float]:
-            found = sweep(
-                self.line.starts,
-                self.line.levels,
-                term.leaders,
-                term.followers,
-                term.leader_reach,
-                backward=term.followers_later,
-                sign=term.sign,
-                totals=totals,
-            )
-            return [term.sign * count for count in found]
+            return [term.sign * count for count in self._sweep(term, totals)]
 
         # Two threads must not add to the same rows' totals.
         terms = map_threads(
@@ -113,16 +119,7 @@ class WeightedPairs:
         leads = partners > 0
         partners[:] = 0
         for term in self._terms():  # a follower's pair is concordant when it scores below
-            sweep(
-                self.line.starts,
-                self.line.levels,
-                term.followers,
-                term.leaders,
-                term.follower_reach,
-                backward=not term.followers_later,
-                sign=term.sign,
-                totals=RowTotals(lost, won, tied, partners),
-            )
+            self._sweep(term.mirrored(), RowTotals(lost, won, tied, partners))
         # Where all pairs are alike no row has influence, and rounding must not suggest otherwise.
         share, scale = share_won(*counts), (counts.count(0) < 2) / sum(counts)
         won *= (1 - share) * scale
@@ -152,16 +149,7 @@ class WeightedPairs:
         line, totals = self.line, _zero_totals(mass.size)
         once = Side(line.rank, self.rule.leads.astype(np.float64), NO_PLACES)
         for term in self._terms():
-            sweep(
-                line.starts,
-                line.levels,
-                once,
-                term.followers,
-                term.leader_reach,
-                backward=term.followers_later,
-                sign=term.sign,
-                totals=totals,
-            )
+            self._sweep(term._replace(leaders=once), totals)
         copies, leads = as_integers(mass), as_integers(self.rule.leads)
         scratch = np.zeros(line.levels.max(), object)
         tied_outcome, tied_both = interpreted(count_tied_events)(

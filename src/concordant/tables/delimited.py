@@ -19,10 +19,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from concordant.inputs.errors import InputError, quoted
+from concordant.limits import HEADER_ROWS
 from concordant.pairs.threads import one_ahead
 from concordant.tables.batches import Batch, Origin
 from concordant.tables.cells import raw_bytes, text_batches, without_empty_rows
-from concordant.tables.headers import HEADER_ROWS, find_header
+from concordant.tables.headers import find_header
 from concordant.tables.request import FileOptions, Request
 
 _HEAD_BYTES = 2**22

@@ -7,9 +7,7 @@ from itertools import islice
 from typing import Any
 
 from concordant.inputs.errors import InputError, listed, quoted
-
-HEADER_ROWS = 200
-"""How far down a file its header is looked for."""
+from concordant.limits import HEADER_ROWS
 
 
 class MissingColumnError(InputError):

@@ -4,12 +4,12 @@ import re
 from functools import cached_property
 
 from concordant.inputs.errors import InputError, quoted
+from concordant.limits import LEAST_MEMORY
 from concordant.tables.request import Request
 
 LIBRARIES = 330 * 10**6
 """What Python, Numba, Arrow and DuckDB take before any row is read."""
 
-_LEAST = 500 * 10**6
 _SURELY_AVAILABLE = 10**9
 
 
@@ -34,9 +34,9 @@ class Budget:
     def __init__(self, memory: str | int | None) -> None:
         self._set_aside = 0
         self._stated = None if memory is None else _in_bytes(memory)
-        if self._stated is not None and self._stated < _LEAST:
+        if self._stated is not None and self._stated < LEAST_MEMORY:
             raise InputError(
-                f"`memory` must be at least {_LEAST // 10**6}MB, since it caps the whole process."
+                f"`memory` caps the whole process, so must be at least {LEAST_MEMORY // 10**6}MB."
             )
 
     @cached_property
@@ -47,7 +47,7 @@ class Budget:
 
         # DuckDB's default is 80% of the machine's memory, or of the container's.
         limit = duckdb.connect().sql("SELECT current_setting('memory_limit')").fetchall()[0][0]
-        return max(_LEAST, _in_bytes(limit) * 5 // 8)
+        return max(LEAST_MEMORY, _in_bytes(limit) * 5 // 8)
 
     @property
     def for_rows(self) -> int:

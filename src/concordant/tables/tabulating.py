@@ -61,6 +61,8 @@ class Tabulator:
             try:
                 row["se"] = result.se
                 row["low"], row["high"] = result.ci(request.level, request.interval)
+                if "gini" in row:
+                    row |= {f"gini_{end}": 2 * row[end] - 1 for end in ("low", "high")}
                 if request.null is not None:
                     test = result.test(request.null, request.alternative, request.interval)
                     row |= {"null": test.null, "statistic": test.statistic, "pvalue": test.pvalue}

@@ -1,0 +1,54 @@
+"""Redraw the manual's figures: make figures"""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+
+import concordant as cd
+
+FOLDER = Path(__file__).parent
+CASES, CONTROLS = [9, 8, 6, 6, 5, 3], [7, 6, 4, 3, 2, 2, 1]
+
+
+def lattice(figure):
+    y = [1] * len(CASES) + [0] * len(CONTROLS)
+    cd.roc(y, CASES + CONTROLS).plot_lattice(figure.subplots(), highlight=(4, 9))
+
+
+def integral(figure):
+    cases, controls = stats.norm(1.3), stats.norm()
+    scores, curve = figure.subplots(1, 2)
+    x, strip = np.linspace(-3.5, 4.8, 400), np.linspace(0.5, 0.75, 20)
+    scores.plot(x, controls.pdf(x), color="#D55E00", linestyle="--", label="Controls")
+    scores.plot(x, cases.pdf(x), color="#0072B2", label="Cases")
+    beyond = x[x > strip.mean()]
+    scores.fill_between(beyond, cases.pdf(beyond), color="#0072B2", alpha=0.2, label="TPR(t)")
+    scores.fill_between(strip, controls.pdf(strip), color="#D55E00", alpha=0.7, label="g(t) dt")
+    scores.set(xlabel="Score", ylabel="Density", ylim=(0, 0.5), yticks=[])
+    scores.set_xticks([strip.mean()], ["t"])
+    scores.legend(frameon=False, loc="upper left")
+    curve.plot(controls.sf(x), cases.sf(x), color="black")
+    curve.fill_between(controls.sf(strip), cases.sf(strip), color="#D55E00", alpha=0.7)
+    curve.text(0.34, 0.35, "width g(t) dt\nheight TPR(t)")
+    curve.set(xlabel="FPR", ylabel="TPR", xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    curve.set_title(f"Area = P(case > control) = {cd.population_auc(cases, controls):.3f}", size=10)
+    for ax in scores, curve:
+        ax.spines[["top", "right"]].set_visible(False)
+
+
+def biomarkers(figure):
+    with (FOLDER.parents[1] / "examples/breast_cancer.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    y = [row["diagnosis"] == "malignant" for row in rows]
+    names = "radius", "concavity", "texture"
+    curves = {name: cd.roc(y, [float(row[name]) for row in rows]) for name in names}
+    cd.plot(curves, band=True, ax=figure.subplots())
+
+
+for draw, size in (lattice, (5.2, 5.5)), (integral, (8.6, 3.6)), (biomarkers, (5.2, 5.2)):
+    figure = Figure(size, layout="constrained")
+    draw(figure)
+    figure.savefig(FOLDER / f"{draw.__name__}.png", dpi=130, bbox_inches="tight")
