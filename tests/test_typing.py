@@ -16,7 +16,7 @@ y, score = [0, 1], [0.1, 0.2]
 assert_type(cd.auc(y, score), float)
 assert_type(cd.auc(y, np.zeros(2)), float)
 assert_type(cd.auc(y, pl.Series(score)), float)
-columns = np.zeros((2, 3))
+columns: np.ndarray[tuple[int, int], np.dtype[np.float64]] = np.zeros((2, 3))
 assert_type(cd.auc(y, columns), NDArray[np.float64])
 assert_type(cd.auc(y, [score, score]), NDArray[np.float64])
 assert_type(cd.auc(y, pl.DataFrame()), NDArray[np.float64])

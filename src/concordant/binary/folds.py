@@ -81,7 +81,7 @@ def cv_auc(
             )
         values[code], influence = unit_influence(add_by_level(ranks, cases, None), ranks, cases)
         pulls[rows] = influence * (sizes / class_share).take(cases.view(np.uint8))
-        units[code], held = rows.size, list(sizes)
+        units[code], held = rows.size, sizes.tolist()
         if unit is not None:
             units[code] = np.unique(unit[rows]).size
             held = [np.unique(unit[rows][side]).size for side in (cases, ~cases)]

@@ -79,7 +79,7 @@ def multiclass_auc(
     columns = _column_codes(found.tolist(), labels, len(scores), y_score)
     scores, weight = [score.take(rows.kept) for score in scores], rows.weight
     sizes = np.bincount(code, weight)
-    check_class_weights(sizes.min(), sizes.max())
+    check_class_weights(float(sizes.min()), float(sizes.max()))
     if average == "micro":
         is_case = np.concatenate([code == own for own in columns])
         stacked = None if weight is None else np.tile(weight, len(columns))

@@ -92,12 +92,9 @@ def _separator(line: str, wanted: Sequence[Any]) -> str:
             f"sniff_csv('{literal}', header=false, all_varchar=true, comment='', strict_mode=false)"
         )
         try:
-            return str(
-                duckdb.connect(config={"threads": 1})
-                .sql(f"SELECT Delimiter FROM {sniff}")
-                .fetchall()[0][0]
-            )
-        except duckdb.Error:
+            with duckdb.connect(config={"threads": 1}) as connection:
+                return str(connection.sql(f"SELECT Delimiter FROM {sniff}").fetchall()[0][0])
+        except duckdb.InvalidInputException:
             return ","  # prose, such as a title, which is not the header in any case
 
 

@@ -36,7 +36,7 @@ class Budget:
         self._stated = None if memory is None else _in_bytes(memory)
         if self._stated is not None and self._stated < LEAST_MEMORY:
             raise InputError(
-                f"`memory` caps the whole process, so must be at least {LEAST_MEMORY // 10**6}MB."
+                f"`memory` must be at least {LEAST_MEMORY // 10**6}MB: it caps the whole process."
             )
 
     @cached_property
@@ -46,7 +46,8 @@ class Budget:
         import duckdb
 
         # DuckDB's default is 80% of the machine's memory, or of the container's.
-        limit = duckdb.connect().sql("SELECT current_setting('memory_limit')").fetchall()[0][0]
+        with duckdb.connect() as connection:
+            limit = connection.sql("SELECT current_setting('memory_limit')").fetchall()[0][0]
         return max(LEAST_MEMORY, _in_bytes(limit) * 5 // 8)
 
     @property
