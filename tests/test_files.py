@@ -87,7 +87,7 @@ TEXTS = {f"{name}.csv": text(rows).encode() for name, rows in LAYOUTS.items()} |
     "space before quotes.csv": text(CLEAN, quoting=csv.QUOTE_NONNUMERIC)
     .replace(",", ", ")
     .encode(),
-    "trailing separator.csv": (text([HEADER]) + text(ROWS, end=",\n")).encode(),
+    "trailing separator.csv": (text([HEADER]) + text([*row, ""] for row in ROWS)).encode(),
     "it's [1] (final).CSV.GZ": gzip.compress(text(CLEAN).encode()),
     "it's [2].JSONL": FRAME.to_json(orient="records", lines=True).encode(),
     "lines.jsonl.gz": gzip.compress(FRAME.to_json(orient="records", lines=True).encode()),

@@ -237,6 +237,7 @@ def _from_library(name: str, data: Data) -> Column:
 
         arrow = pa.array(data) if hasattr(data, "isna") else data
         column = _from_arrow(name, pa.chunked_array(arrow))
+        column.ordered |= type(dtype).__name__ == "Enum"  # Polars 1 does not tell Arrow
     column.index = index
     return column
 
