@@ -217,8 +217,12 @@ def test_ctrl_c_leaves_no_temporary_file(spilling, columns, monkeypatch):
         return assign(*arguments)
 
     monkeypatch.setattr(duck.Cuts, "assign", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        cd.evaluate(pl.LazyFrame(columns), outcome="y", scores="skewed")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a CI job may ignore it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            cd.evaluate(pl.LazyFrame(columns), outcome="y", scores="skewed")
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.heavy

@@ -99,12 +99,10 @@ def workspace(budget: Budget) -> Iterator[Workspace]:
                 f"The rows do not fit in memory, and cannot be spilled to {folder!r}: {error}. "
                 "Point TMPDIR to a disk with room, or raise `memory`."
             ) from None
-        except RuntimeError as error:  # how DuckDB reports Ctrl-C
-            raise (
-                error.__cause__
-                if isinstance(error.__cause__, KeyboardInterrupt | SystemExit)
-                else error
-            ) from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # how DuckDB reports a signal
+                raise KeyboardInterrupt from None
+            raise
 
 
 @dataclass
