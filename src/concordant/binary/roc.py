@@ -99,10 +99,9 @@ class Roc(Area):
 
     def _count(self) -> Tally:
         is_case, rows = self.design.outcome[0], self.design.rows
-        # Sorting the classes is quickest, unless the rows are ranked already or must be.
-        plain = rows.weight is rows.counts is self.design.cluster is None
-        if plain and "_ranked" not in vars(self):
-            return checked_tally(is_case, self._keys, None, None)
+        # Ranking each row is wasted work, unless that is done already or will be needed.
+        if self.design.cluster is None and "_ranked" not in vars(self):
+            return checked_tally(is_case, self._keys, rows.weight, rows.counts)
         tally = tally_ranked(*self._ranked, is_case, rows.weight, rows.counts)
         return tally if rows.counts is None else tally.occupied()
 
