@@ -105,6 +105,13 @@ def shapes_and_growth():
         judged(f"{name}, 1e7 rows over 1e6", best_time(partial(*large[name]), 5) / base, 15)
 
 
+def growth_beyond_the_cache():
+    large, huge = calls(10 * M), calls(100 * M)
+    for name in "weighted `auc`", "`grouped_auc`":
+        ratio = best_time(partial(*huge[name]), 15) / best_time(partial(*large[name]), 5)
+        judged(f"{name}, 1e8 rows over 1e7", ratio, 15)
+
+
 def accumulator():
     y, score = binary_data(100 * M, dtype=np.float32)
 
@@ -142,6 +149,7 @@ def start_up():
 
 if __name__ == "__main__":
     header("Measure", "Ours", "At most")
-    for part in floor_and_memory, survival_options, shapes_and_growth, accumulator, start_up:
+    parts = floor_and_memory, survival_options, shapes_and_growth, growth_beyond_the_cache
+    for part in *parts, accumulator, start_up:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -29,13 +29,13 @@ from concordant.dropin import sksurv as our_sksurv
 SIZES = 100, 10**4, 10**7
 
 
-def once_if_slow(call, rows):
-    return best_time(call, 0.2) if rows < 10**7 else timeit.timeit(call, number=1)
+def timed(call, rows):
+    return best_time(call, 0.2) if rows < 10**7 else min(timeit.repeat(call, number=1, repeat=2))
 
 
 def cell(rows, ours, peer=None):
-    mine = once_if_slow(ours, rows)
-    return seconds(mine) + (f" ({once_if_slow(peer, rows) / mine:.3g}x)" if peer else "")
+    mine = timed(ours, rows)
+    return seconds(mine) + (f" ({timed(peer, rows) / mine:.3g}x)" if peer else "")
 
 
 def drawn(plot):

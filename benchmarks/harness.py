@@ -44,10 +44,14 @@ def run_process(*command, env=None):
 
 
 def seconds(value):
-    for unit, size in ("s", 1), ("ms", 1e-3):
-        if value >= 0.9995 * size:
-            return f"{value / size:.3g} {unit}"
+    for unit, scale in ("s", 1), ("ms", 1e-3):
+        if value >= 0.9995 * scale:
+            return f"{value / scale:.3g} {unit}"
     return f"{value * 1e6:.3g} µs"
+
+
+def size(value):
+    return f"{value / 1e6:.0f} MB" if value >= 1e6 else f"{value / 1e3:.0f} kB"
 
 
 def row(*cells):

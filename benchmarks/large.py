@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import binary_data, header, row, run_process, seconds
+from harness import binary_data, header, row, run_process, seconds, size
 
 import concordant as cd
 
@@ -57,7 +57,7 @@ def versus(work, peer, script, path, target, *options, repeats=1):
     theirs, _, answer = min(run_process(sys.executable, "-c", script, path) for _ in range(repeats))
     ours, peak, estimate = command(path, *options, repeats=repeats + 1)
     np.testing.assert_allclose(estimate, float(answer), rtol=1e-9)
-    judged(work, peer, theirs, ours, target, f"{peak / 1e6:.0f} MB")
+    judged(work, peer, theirs, ours, target, size(peak))
 
 
 def judged(work, peer, theirs, ours, target, memory):
@@ -96,7 +96,7 @@ def billion(folder):
         seconds(taken),
         "",
         "",
-        f"{peak / 1e6:.0f} MB",
+        size(peak),
     )
 
 

@@ -15,7 +15,7 @@ import rapidstats
 import scipy.stats
 import scors
 import survival
-from harness import best_time, binary_data, header, peak_bytes, row, seconds, survival_data
+from harness import best_time, binary_data, header, peak_bytes, row, seconds, size, survival_data
 from sklearn import metrics
 from sksurv.metrics import cumulative_dynamic_auc
 from sksurv.util import Surv
@@ -206,7 +206,7 @@ def main(wanted):
         theirs, peer = min((best_time(call), peer) for peer, call in peers.items())
         mine = best_time(ours)
         ratio = f"{theirs / mine:.1f}x" + ("" if theirs / mine >= target else " (short)")
-        memory = f"{peak_bytes(ours) / 1e6:.3g} MB"
+        memory = size(peak_bytes(ours))
         row(name, peer, seconds(theirs), seconds(mine), ratio, f"{target}x", memory)
 
 

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from concordant import limits
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.scales import as_keys
 from concordant.pairs.compiling import kernel, unsigned
+from concordant.pairs.moving import gathered
 from concordant.pairs.ordering import Order, order_rows, ranks_from
+from concordant.pairs.threads import map_slices
 
 
 class Groups(NamedTuple):
@@ -21,18 +24,17 @@ class Groups(NamedTuple):
 def group_codes(column: Column) -> Groups:
     values = column.values
     if column.categories is not None:
-        code, used = _dense_codes(values, len(column.categories))
+        code, used = _dense_codes(values, 0, len(column.categories))
         labels = column.categories[used]
         if column.ordered:
             return Groups(code, labels)
         ascending = np.array(sorted(range(labels.size), key=labels.tolist().__getitem__))
         return Groups(np.argsort(ascending).astype(np.int32)[code], labels[ascending])
     if values.dtype.kind in "biu" and values.dtype != np.uint64:
-        low, high = int(values.min()), int(values.max())
-        if high - low <= 2 * values.size:
-            ready = low == 0 and values.dtype != np.bool_
-            offsets = values if ready else values.astype(np.int64) - low
-            code, used = _dense_codes(offsets, high - low + 1)
+        ends = map_slices(lambda part: (values[part].min(), values[part].max()), values.size)
+        low, high = int(np.min(ends)), int(np.max(ends))
+        if high - low <= min(2 * values.size, limits.RANKED_ROWS):
+            code, used = _dense_codes(values, low, high - low + 1)
             return Groups(code, (used + low).astype(values.dtype))
     order = order_rows(as_keys(column)[0])
     return Groups(ranks_from(order).rank, order.distinct(values))
@@ -58,13 +60,22 @@ def is_nested(inner: Array, outer: Array) -> bool:
     return bool(np.array_equal(outer_of[inner], outer))
 
 
-def _dense_codes(offsets: Array, span: int) -> tuple[Array, Array]:
-    occurs = np.zeros(span, np.bool_)
-    occurs[offsets] = True
+def _dense_codes(values: Array, low: int, span: int) -> tuple[Array, Array]:
+    """Codes for integers from `low` on, and the offsets from it that occur."""
+    offsets, occurs = np.empty(values.size, np.int32), np.zeros(span, np.bool_)
+    map_slices(lambda part: _mark_offsets(values[part], low, offsets[part], occurs), values.size)
     used = np.flatnonzero(occurs)
     if used.size == span:
-        return offsets.astype(np.int32), used
-    return (np.cumsum(occurs, dtype=np.int32) - 1)[offsets], used
+        return offsets, used
+    return gathered(np.cumsum(occurs, dtype=np.int32) - 1, offsets), used
+
+
+@kernel
+def _mark_offsets(values: Array, low: int, offsets: Array, occurs: Array) -> None:
+    for row in range(values.size):
+        offsets[row] = offset = values[row] - low
+        if not occurs[unsigned(offset)]:  # threads that only read do not contend for the line
+            occurs[unsigned(offset)] = True
 
 
 def count_between_groups(order: Order, groups: Groups, is_case: Array) -> Array:

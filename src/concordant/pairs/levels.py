@@ -186,14 +186,19 @@ def coarsen(weight: Array, most: float, coarse: Array) -> int:
 
 
 @kernel
-def add_in_order(rows: Array, first: Array, is_case: Array, amounts: Array, weight: Array) -> None:
-    """Sum amounts by level. Flags come as bytes, since Numba would branch on booleans."""
+def add_in_order(
+    rows: Array, first: Array, case_bits: Array, amounts: Array, weight: Array
+) -> None:
+    """Sum amounts by level. Classes come as bits, which stay in cache, and `first` as bytes."""
     level, controls, cases = -1, 0.0, 0.0
     for place in range(rows.size):
-        coming, row = rows[unsigned(min(place + AHEAD, rows.size - 1))], unsigned(rows[place])
-        prefetch(amounts, coming)
-        prefetch(is_case, coming)
+        prefetch(amounts, rows[unsigned(min(place + AHEAD, rows.size - 1))])
+        row = unsigned(rows[place])
+        is_case = case_bits[row >> unsigned(3)] >> (row & unsigned(7)) & unsigned(1)
         level += first[place]
-        carried, to_cases = np.float64(1 - first[place]), amounts[row] * np.float64(is_case[row])
+        carried, to_cases = (
+            np.float64(1 - first[place]),
+            amounts[row] * np.float64(np.int32(is_case)),
+        )
         controls, cases = controls * carried + (amounts[row] - to_cases), cases * carried + to_cases
         weight[unsigned(level), CONTROL], weight[unsigned(level), CASE] = controls, cases

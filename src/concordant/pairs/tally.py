@@ -129,33 +129,30 @@ def tally_ranked(
 
 
 def tally_rows(keys: Array, is_case: Array, weight: Array | None, counts: Array | None) -> Tally:
-    order = order_rows(keys)
+    order, case_bits = order_rows(keys), np.packbits(is_case, bitorder="little")
 
     def add(amounts: Array | None) -> Array:
-        ranges = order.ranges(_RANGE_LEVELS)
-        return np.concatenate(
-            map_threads(partial(_add_in_order, is_case, amounts), ranges, keys.size)
-        )
+        amounts = np.ones(keys.size) if amounts is None else amounts
+        add_range = partial(_add_in_order, case_bits, amounts)
+        return np.concatenate(map_threads(add_range, order.ranges(_RANGE_LEVELS), keys.size))
 
     return _tally(add, order.distinct(keys), is_case, weight, counts)
 
 
 def weighted_auc(keys: Array, is_case: Array, mass: Array) -> float:
     """Range by range, so that no tally outgrows the cache."""
+    case_bits = np.packbits(is_case, bitorder="little")
 
     def summarise(order: Order) -> Summary:
-        *pairs, controls, cases = passes.count_binary_pairs(_add_in_order(is_case, mass, order))
+        *pairs, controls, cases = passes.count_binary_pairs(_add_in_order(case_bits, mass, order))
         return Summary(ClassSummary(weight=cases), ClassSummary(weight=controls), *pairs)
 
     return combine(map_threads(summarise, order_rows(keys).ranges(_RANGE_LEVELS), keys.size)).auc
 
 
-def _add_in_order(is_case: Array, amounts: Array | None, order: Order) -> Array:
+def _add_in_order(case_bits: Array, amounts: Array, order: Order) -> Array:
     weight = np.empty((np.count_nonzero(order.first), 2))
-    amounts = np.broadcast_to(1.0, is_case.size) if amounts is None else amounts
-    passes.add_in_order(
-        order.rows, order.first.view(np.uint8), is_case.view(np.uint8), amounts, weight
-    )
+    passes.add_in_order(order.rows, order.first.view(np.uint8), case_bits, amounts, weight)
     return weight
 
 

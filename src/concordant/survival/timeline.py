@@ -1,7 +1,7 @@
 """Rows in time order within strata, with their risk sets and Kaplan-Meier curves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -97,32 +97,33 @@ def build_timeline(
         lambda: ordered(followup.time, followup.status != EVENT),
     ]
     (rank, levels), (rows, new_time) = run_together(jobs, 2 * size)
-    status, (block_start, block_stop) = (
-        gathered(followup.status, rows),
-        np.empty((2, size), np.int32),
-    )
-    passes.find_blocks(new_time, status, block_start, block_stop)
-    line = Timeline(
-        rows, new_time, starts, status, gathered(rank, rows), levels, block_start, block_stop
-    )
-    if followup.entry is not None:
-        line.entries = _entries(line, followup.time, followup.entry, ordered)
-    return line
+
+    def arranged() -> Timeline:
+        status, blocks = gathered(followup.status, rows), np.empty((2, size), np.int32)
+        passes.find_blocks(new_time, status, *blocks)
+        return Timeline(rows, new_time, starts, status, gathered(rank, rows), levels, *blocks)
+
+    if (entry := followup.entry) is None:
+        return arranged()
+
+    def entering() -> tuple[Array, Array]:
+        order = ordered(entry).rows
+        return order, gathered(entry, order)
+
+    jobs = [entering, arranged, partial(gathered, followup.time, rows)]
+    (order, entered), line, exits = run_together(jobs, 2 * size)
+    with_entries: Timeline = replace(line, entries=_entries(line, order, entered, exits))
+    return with_entries
 
 
-def _entries(
-    line: Timeline, time: Array, entry: Array, ordered: Callable[[Array], Order]
-) -> Entries:
-    size = time.size
-    jobs = [
-        lambda: ordered(entry).rows,
-        lambda: (gathered(time, line.rows), line.in_row_order(np.arange(size, dtype=np.int32))),
+def _entries(line: Timeline, order: Array, entered: Array, exits: Array) -> Entries:
+    """From the rows in order of entry, and the entry and exit times, each in its own order."""
+    late_from, missed_to = np.empty((2, order.size), np.int32)
+    jobs: list[Callable[[], Any]] = [
+        partial(passes.meet_entries, line.starts, exits, entered, late_from, missed_to),
+        lambda: gathered(line.in_row_order(np.arange(order.size, dtype=np.int32)), order),
     ]
-    order, (exits, places) = run_together(jobs, 2 * size)
-    entered, (late_from, missed_to) = gathered(entry, order), np.empty((2, size), np.int32)
-    meet = partial(passes.meet_entries, line.starts, exits, entered, late_from, missed_to)
-    _, place = run_together([meet, partial(gathered, places, order)], 2 * size)
-    return Entries(place, late_from, missed_to)
+    return Entries(run_together(jobs, 2 * order.size)[1], late_from, missed_to)
 
 
 class CensoringCurve:
