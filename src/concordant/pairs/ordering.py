@@ -121,21 +121,31 @@ def _ordered(bits: int, floor: int) -> int:
 
 
 @kernel
+def _closed_up(key: int, gap: int) -> int:
+    """The low 32 bits, which are all that is ever cut off, stay as they are."""
+    return key - gap if key > 0 else key + gap if key < 0 else 0
+
+
+@kernel
 def _pack(bits: Array, floor: int, later: Array, row_bits: int, packed: Array) -> tuple[int, int]:
     """Returns the lowest key, and how many low bits were cut off if any of them matter."""
     sample = lowest = highest = _ordered(bits[0], floor)
-    differing = 0
+    differing, least = 0, unsigned(2**63 - 1)
     for row in range(bits.size):
         key = _ordered(bits[row], floor)
         lowest, highest = min(lowest, key), max(highest, key)
         differing |= key ^ sample
+        least = min(least, unsigned(abs(key) - 1))  # 0 wraps round, and so is passed over
+    # Most exponents lie unused around 0. Closing that gap leaves more bits to tell floats apart.
+    gap = int(np.int64(least)) >> 32 << 32 if floor else 0
+    lowest, highest = _closed_up(lowest, gap), _closed_up(highest, gap)
     cut = 0
     while unsigned(highest - lowest) >> unsigned(cut + 62 - row_bits):
         cut += 1
         if cut == row_bits + 2:
             break
     for row in range(bits.size):
-        high = unsigned(_ordered(bits[row], floor) - lowest) >> unsigned(cut)
+        high = unsigned(_closed_up(_ordered(bits[row], floor), gap) - lowest) >> unsigned(cut)
         packed[row] = np.int64(high) << (row_bits + 1) | row
     for row in range(later.size):
         packed[row] |= np.int64(later[row]) << row_bits
