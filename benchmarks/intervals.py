@@ -151,7 +151,8 @@ def bootstrap():
 
 
 if __name__ == "__main__":
-    header("Estimate", "Settings", "Worst", "Median", "Wald, worst", "Wald, median", "Width")
+    if sys.argv[1:] != ["bootstrap"]:
+        header("Estimate", "Settings", "Worst", "Median", "Wald, worst", "Wald, median", "Width")
     for part in binary, ordered, designs, bootstrap:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
