@@ -173,3 +173,8 @@ def test_names_stay_text_everywhere(frame):
     for page in report.to_html(), report._repr_html_():
         assert "<script>" not in page
         assert "&lt;script&gt;" in page
+
+
+def test_a_reference_with_nothing_to_compare_is_refused():
+    with pytest.raises(cd.InputError, match="at least two"):
+        cd.evaluate({"y": [0, 1], "s": [1, 2]}, outcome="y", scores="s", reference="s")

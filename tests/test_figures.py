@@ -143,3 +143,10 @@ def test_the_page_works_offline_in_a_browser(rng, tmp_path):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.pdf().startswith(b"%PDF")
+
+
+def test_a_seed_without_a_band_is_refused():
+    y, score = [0, 0, 1, 1], [1, 2, 2, 3]
+    for result in cd.roc(y, score), cd.concordance(y, predicted=score):
+        with pytest.raises(cd.InputError, match="needs `band=True`"):
+            cd.plot(result, rng=1)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from concordant.binary.area import SketchedArea
 from concordant.binary.roc import Roc
+from concordant.inputs.errors import InputError
 from concordant.inputs.options import Seed, check_flag
 from concordant.report.style import (
     GUIDE,
@@ -24,6 +25,12 @@ CELLS = 2000
 """A curve is thinned to within one part in this many, which is finer than a printed dot."""
 
 
+def check_band(band: bool, rng: Seed) -> None:
+    check_flag("band", band)
+    if not band and not (isinstance(rng, int) and rng == 0):
+        raise InputError("`rng` seeds the bootstrap band, so it needs `band=True`.")
+
+
 def plot_roc(
     named: Sequence[tuple[Any, Roc | SketchedArea]],
     ax: Axes | None = None,
@@ -31,7 +38,7 @@ def plot_roc(
     rng: Seed = 0,
     interval: tuple[float, str] = (0.95, "score"),
 ) -> Axes:
-    check_flag("band", band)
+    check_band(band, rng)
     bands = [
         result.band(rng=rng) if band and isinstance(result, Roc) else None for _, result in named
     ]

@@ -12,7 +12,7 @@ from concordant.inference.estimate import Estimate
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.options import Seed
 from concordant.report import lattice
-from concordant.report.curves import plot_roc
+from concordant.report.curves import check_band, plot_roc
 from concordant.report.estimates import draw_forest, forest_size, plot_over_time
 from concordant.report.style import SQUARE, WIDE
 from concordant.report.text import group_name, number, visible
@@ -36,6 +36,7 @@ def plot(
     named = _named(results, labels)
     if all(isinstance(result, Roc) for _, result in named):
         return plot_roc(named, ax, band, rng)
+    check_band(band, rng)
     if band:
         raise InputError("`band` is only for ROC curves.")
     if all(isinstance(result, DynamicAuc) for _, result in named):

@@ -210,6 +210,8 @@ class Request:
         needs = {
             "`weighting` needs `event`": self.weighting != "harrell" and not self.survival,
             "`alternative` needs `null`": self.alternative != "two-sided" and self.null is None,
+            "`reference` needs at least two `scores`": self.reference is not None
+            and len(self.scores) < 2,
             "`cost` needs `best`": self.cost != 1 and self.best is None,
             "`prevalence` needs a cut-off, such as `best`": self.prevalence is not None
             and not (chosen or self.threshold is not None),
