@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from concordant.cli.commands import main
-from concordant.pairs import threads
+from concordant.pairs.runtime import threads
 
 matplotlib.use("Agg")
 

@@ -10,7 +10,7 @@ from pytest import approx
 
 import concordant as cd
 from concordant.inference import progress
-from concordant.pairs.drawing import draw_counts
+from concordant.pairs.resampling import draw_counts
 
 
 @pytest.fixture

@@ -15,7 +15,10 @@ import pytest
 from pytest import approx
 
 import concordant as cd
-from concordant.tables import delimited, duck, files, in_memory, memory
+from concordant.engines import budget as memory
+from concordant.engines import disk as duck
+from concordant.evaluation import in_memory
+from concordant.reading import delimited, files
 
 AWKWARD = ['the "y".x', "a`b'; DROP", "^s*$"]
 

@@ -15,7 +15,7 @@ import pytest
 from pytest import approx
 
 import concordant as cd
-from concordant.tables import delimited
+from concordant.reading import delimited
 
 _rng = np.random.default_rng(3)
 HEADER = ["site", "ill", "score", "time"]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from concordant.pairs.ordering import order_rows
+from concordant.pairs.sorting.ordering import order_rows
 
 SHAPES = {
     "both signs": lambda rng, n: rng.normal(size=n),

@@ -11,7 +11,7 @@ import oracles
 import pytest
 
 import concordant as cd
-from concordant.pairs import threads
+from concordant.pairs.runtime import threads
 
 
 def python(code, **env):
@@ -63,7 +63,7 @@ import tempfile
 def refuse(*args, **kwargs): raise PermissionError
 tempfile.TemporaryFile = refuse
 import concordant as cd
-from concordant.pairs import classes
+from concordant.pairs.two_classes import classes
 print(cd.auc([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]), classes._split.stats.cache_path)
 """
     assert python(code) == "0.75 None"

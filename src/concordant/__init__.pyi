@@ -18,12 +18,14 @@ from .binary.power import SampleSize as SampleSize
 from .binary.power import auc_power as auc_power
 from .binary.power import auc_sample_size as auc_sample_size
 from .binary.power import compare_sample_size as compare_sample_size
-from .binary.roc import Roc as Roc
-from .binary.roc import roc as roc
+from .binary.roc_analysis import Roc as Roc
+from .binary.roc_analysis import roc as roc
+from .evaluation.evaluating import evaluate as evaluate
+from .evaluation.results import Report as Report
 from .inference.bootstrap import Bootstrap as Bootstrap
 from .inference.comparing import compare as compare
-from .inference.difference import Comparison as Comparison
-from .inference.difference import TimeComparison as TimeComparison
+from .inference.comparison import Comparison as Comparison
+from .inference.comparison import TimeComparison as TimeComparison
 from .inference.estimate import Estimate as Estimate
 from .inference.intervals import HypothesisTest as HypothesisTest
 from .inference.many import Contrast as Contrast
@@ -39,7 +41,5 @@ from .survival.concordance import c_index as c_index
 from .survival.concordance import concordance as concordance
 from .survival.dynamic import DynamicAuc as DynamicAuc
 from .survival.dynamic import dynamic_auc as dynamic_auc
-from .tables.evaluating import evaluate as evaluate
-from .tables.results import Report as Report
 
 __version__: str

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from concordant.binary.roc import Roc, TalliedRoc
+from concordant.binary.roc_analysis import Roc, TalliedRoc
 from concordant.binary.sample import check_class_weights, checked_tally, one_class
 from concordant.inference.stored import Stored
 from concordant.inputs.columns import Array, Column, Data, as_column, flattened
@@ -15,8 +15,8 @@ from concordant.inputs.labels import LabelReader
 from concordant.inputs.options import Direction, NanPolicy, check_choice
 from concordant.inputs.rows import optional_column, usable_rows, weight_unit
 from concordant.inputs.scales import Scale, as_keys, fits_floats
-from concordant.pairs.ordering import sort_in_place
-from concordant.pairs.tally import Tally
+from concordant.pairs.sorting.ordering import sort_in_place
+from concordant.pairs.two_classes.tally import Tally
 
 _SMALL_BUFFER, _LEAST_ROOM = 2**16, 2**20
 _ROWS_PER_LEVEL = 12

@@ -11,8 +11,8 @@ from concordant.inference.intervals import IntervalMethod
 from concordant.inference.stored import lazy
 from concordant.inputs.columns import Array
 from concordant.pairs.counts import PairCounts
-from concordant.pairs.summary import Summary
-from concordant.pairs.tally import Tally
+from concordant.pairs.two_classes.summary import Summary
+from concordant.pairs.two_classes.tally import Tally
 
 
 class Area(PairEstimate):

@@ -14,7 +14,7 @@ from concordant.inputs.labels import mark_cases
 from concordant.inputs.options import Direction, NanPolicy
 from concordant.inputs.plain import are_bare
 from concordant.inputs.rows import optional_column
-from concordant.pairs.threads import map_threads
+from concordant.pairs.runtime.threads import map_threads
 
 
 class _Options(TypedDict, total=False):

@@ -11,8 +11,8 @@ from concordant.inference.display import Printed
 from concordant.inputs.columns import Array, Data, as_column
 from concordant.inputs.errors import listed
 from concordant.inputs.options import Direction, NanPolicy, check_limit
-from concordant.pairs.groups import count_between_groups
-from concordant.pairs.ordering import order_rows
+from concordant.pairs.sorting.groups import count_between_groups
+from concordant.pairs.sorting.ordering import order_rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,8 +8,8 @@ from concordant.inference.design import dot
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, quoted
 from concordant.inputs.options import check_choice, is_several, number_between, positive_number
-from concordant.pairs.levels import CASE, CONTROL
-from concordant.pairs.tally import Tally, accumulate_from_top
+from concordant.pairs.two_classes.levels import CASE, CONTROL
+from concordant.pairs.two_classes.tally import Tally, accumulate_from_top
 
 
 class Curve:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from concordant.binary.roc import Roc, roc
+from concordant.binary.roc_analysis import Roc, roc
 from concordant.inputs.columns import Array, Data
 from concordant.inputs.errors import quoted
 from concordant.inputs.options import Direction, NanPolicy
-from concordant.pairs.classes import count_class_pairs
-from concordant.pairs.ordering import order_rows, sort_in_place
+from concordant.pairs.sorting.ordering import order_rows, sort_in_place
+from concordant.pairs.two_classes.classes import count_class_pairs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

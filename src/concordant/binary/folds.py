@@ -13,9 +13,9 @@ from concordant.inputs.columns import Array, Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import Direction, NanPolicy
 from concordant.inputs.rows import optional_column
-from concordant.pairs.groups import is_nested
-from concordant.pairs.ordering import order_by_group, rank_rows
-from concordant.pairs.tally import add_by_level, unit_influence
+from concordant.pairs.sorting.groups import is_nested
+from concordant.pairs.sorting.ordering import order_by_group, rank_rows
+from concordant.pairs.two_classes.tally import add_by_level, unit_influence
 
 
 class CrossValidatedAuc(GroupedAuc):

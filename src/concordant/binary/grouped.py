@@ -12,8 +12,8 @@ from concordant.inference.intervals import IntervalMethod
 from concordant.inputs.columns import Array, Column, Data, as_column
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.options import Direction, NanPolicy, check_choice
-from concordant.pairs.classes import count_group_pairs
-from concordant.pairs.groups import Groups, group_codes
+from concordant.pairs.sorting.groups import Groups, group_codes
+from concordant.pairs.two_classes.classes import count_group_pairs
 
 
 class GroupedAuc(Estimate):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from concordant.binary.roc import Roc
+from concordant.binary.roc_analysis import Roc
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError
 

@@ -16,11 +16,11 @@ from concordant.inputs.options import Alternative, NanPolicy, check_alternative,
 from concordant.inputs.rows import usable_rows
 from concordant.inputs.scales import on_one_scale
 from concordant.pairs.counts import share_won
-from concordant.pairs.levels import CASE, CONTROL
-from concordant.pairs.merging import count_sorted_pairs, tie_sizes
-from concordant.pairs.ordering import sort_in_place
-from concordant.pairs.permutation import exact_cost, lower_tail
-from concordant.pairs.tally import Tally
+from concordant.pairs.sorting.merging import count_sorted_pairs, tie_sizes
+from concordant.pairs.sorting.ordering import sort_in_place
+from concordant.pairs.two_classes.levels import CASE, CONTROL
+from concordant.pairs.two_classes.permutation import exact_cost, lower_tail
+from concordant.pairs.two_classes.tally import Tally
 
 MannWhitneyMethod: TypeAlias = Literal["auto", "exact", "asymptotic"]
 

@@ -13,8 +13,8 @@ from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import NanPolicy, check_choice, check_limit
 from concordant.inputs.rows import usable_rows
 from concordant.inputs.scales import as_keys, on_one_scale
-from concordant.pairs.groups import group_codes
-from concordant.pairs.threads import map_threads
+from concordant.pairs.runtime.threads import map_threads
+from concordant.pairs.sorting.groups import group_codes
 
 
 @overload

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from concordant.binary.roc import Roc
+from concordant.binary.roc_analysis import Roc
 from concordant.inference.comparing import compare
 from concordant.inference.intervals import normal_quantile, normal_tail
 from concordant.inputs.errors import InputError

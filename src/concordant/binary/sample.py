@@ -12,10 +12,10 @@ from concordant.inputs.options import Direction, check_choice
 from concordant.inputs.plain import are_plain
 from concordant.inputs.rows import Rows, usable_rows
 from concordant.inputs.scales import Scale, as_keys
-from concordant.pairs.classes import count_class_pairs, split_classes
 from concordant.pairs.counts import share_won
-from concordant.pairs.hashing import MANY_ROWS, tally_few_scores
-from concordant.pairs.tally import (
+from concordant.pairs.two_classes.classes import count_class_pairs, split_classes
+from concordant.pairs.two_classes.hashing import MANY_ROWS, tally_few_scores
+from concordant.pairs.two_classes.tally import (
     Tally,
     tally_classes,
     tally_rows,

@@ -13,14 +13,14 @@ from typing import Any
 import click
 
 from concordant.binary.explanation import explain_curve
-from concordant.binary.roc import Roc
+from concordant.binary.roc_analysis import Roc
+from concordant.engines.budget import Budget
+from concordant.evaluation.evaluating import evaluate
+from concordant.evaluation.results import Report
 from concordant.inputs.errors import InputError
+from concordant.reading.files import expand
 from concordant.report.output import check_target, image_format, render, write_whole
 from concordant.report.text import visible
-from concordant.tables.evaluating import evaluate
-from concordant.tables.files import expand
-from concordant.tables.memory import Budget
-from concordant.tables.results import Report
 
 _EXPLAINED_ROW_BYTES = 130
 _PHRASES = {

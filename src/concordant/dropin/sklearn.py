@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from concordant.binary.auc import auc
 from concordant.binary.multiclass import multiclass_auc
-from concordant.binary.roc import roc
+from concordant.binary.roc_analysis import roc
 from concordant.binary.sample import binary_sample, plain_auc
 from concordant.inputs.columns import Array, Column, Data, as_columns, by_position
 from concordant.inputs.errors import InputError
@@ -17,7 +17,7 @@ from concordant.inputs.options import check_choice, check_flag, check_single, nu
 from concordant.inputs.plain import are_bare
 from concordant.inputs.rows import usable_rows
 from concordant.inputs.scales import as_floats, on_one_scale
-from concordant.pairs.groups import group_codes
+from concordant.pairs.sorting.groups import group_codes
 
 Average: TypeAlias = Literal["micro", "macro", "samples", "weighted"]
 Floats: TypeAlias = NDArray[np.float64]

@@ -12,7 +12,7 @@ from concordant.inference.progress import progress
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.options import Seed, generator, number_between, whole_number
-from concordant.pairs.threads import map_threads
+from concordant.pairs.runtime.threads import map_threads
 
 _BATCH_DRAWS = 2**17
 _BATCH_RESAMPLES = 250

@@ -7,8 +7,8 @@ from typing import Any, Literal, Protocol, TypeAlias, TypeVar, overload, runtime
 import numpy as np
 
 from concordant.inference.bootstrap import resample
+from concordant.inference.comparison import Comparison, Side, TimeComparison
 from concordant.inference.design import dot
-from concordant.inference.difference import Comparison, Side, TimeComparison
 from concordant.inference.estimate import Estimate, PairEstimate
 from concordant.inference.intervals import ROUNDING
 from concordant.inputs.columns import Array
@@ -23,7 +23,7 @@ from concordant.inputs.options import (
     generator,
     number_between,
 )
-from concordant.pairs.threads import map_threads
+from concordant.pairs.runtime.threads import map_threads
 
 Method: TypeAlias = Literal["wald", "score", "bootstrap"]
 Result = TypeVar("Result", bound=Estimate)

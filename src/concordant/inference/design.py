@@ -8,8 +8,8 @@ import numpy as np
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.rows import Rows
-from concordant.pairs.drawing import draw_counts
-from concordant.pairs.groups import group_codes, is_nested
+from concordant.pairs.resampling import draw_counts
+from concordant.pairs.sorting.groups import group_codes, is_nested
 
 
 def dot(a: Array, b: Array) -> float:

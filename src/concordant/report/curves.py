@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from concordant.binary.area import SketchedArea
-from concordant.binary.roc import Roc
+from concordant.binary.roc_analysis import Roc
 from concordant.inputs.errors import InputError
 from concordant.inputs.options import Seed, check_flag
 from concordant.report.style import (

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from matplotlib.axes import Axes
 
 from concordant.binary.area import SketchedArea
-from concordant.binary.roc import Roc
+from concordant.binary.roc_analysis import Roc
+from concordant.evaluation.results import Report
 from concordant.inference.estimate import Estimate
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.options import Seed
@@ -17,7 +18,6 @@ from concordant.report.estimates import draw_forest, forest_size, plot_over_time
 from concordant.report.style import SQUARE, WIDE
 from concordant.report.text import group_name, number, visible
 from concordant.survival.dynamic import DynamicAuc
-from concordant.tables.results import Report
 
 _MOST_CURVES, _MOST_FOREST_ROWS = 8, 40
 

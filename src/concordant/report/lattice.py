@@ -9,7 +9,7 @@ from matplotlib.patches import Polygon, Rectangle
 from concordant.binary.area import SketchedArea
 from concordant.binary.curve import Curve
 from concordant.binary.lattice import cell_edges, pair_cell
-from concordant.binary.roc import Roc
+from concordant.binary.roc_analysis import Roc
 from concordant.inputs.columns import Array
 from concordant.report.curves import CELLS
 from concordant.report.style import axes_for, literal

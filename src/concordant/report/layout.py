@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from concordant.evaluation.results import Report
 from concordant.inference.display import decimals, p_value, percent
 from concordant.report.text import group_name, number, visible
-from concordant.tables.results import Report
 
 Row = dict[str, Any]
 Cell = Callable[[Row], str]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from concordant import __version__
+from concordant.evaluation.request import Request
+from concordant.evaluation.results import Report
 from concordant.inference.display import percent
 from concordant.inputs.errors import listed, quoted
-from concordant.tables.request import Request
-from concordant.tables.results import Report
 
 _INDEXES = {
     "harrell": "Harrell's concordance index",

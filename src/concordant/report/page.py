@@ -4,11 +4,11 @@ from base64 import b64encode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from concordant.evaluation.results import Report
 from concordant.report.layout import text_tables
 from concordant.report.methods import methods_paragraph
 from concordant.report.output import render
 from concordant.report.text import visible
-from concordant.tables.results import Report
 
 _TEMPLATES = Environment(
     loader=PackageLoader("concordant.report"),

@@ -18,9 +18,9 @@ from concordant.inputs.plain import are_bare, are_plain
 from concordant.inputs.rows import Rows, optional_column, usable_rows
 from concordant.inputs.scales import as_keys, one_value
 from concordant.pairs.counts import PairCounts, share_won
-from concordant.pairs.groups import group_codes
-from concordant.pairs.harrell import count_plain_pairs
-from concordant.pairs.moving import gathered
+from concordant.pairs.ordered.harrell import count_plain_pairs
+from concordant.pairs.sorting.gathering import gathered
+from concordant.pairs.sorting.groups import group_codes
 from concordant.survival.counting import WEIGHTINGS, PairRule, WeightedPairs
 from concordant.survival.sample import Followup, event_column, follow_up
 from concordant.survival.timeline import CensoringCurve, build_timeline

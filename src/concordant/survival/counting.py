@@ -10,12 +10,12 @@ from concordant.inference.design import dot
 from concordant.inputs.columns import EXACT_FLOATS, Array
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import COMPETING, EVENT
-from concordant.pairs.compiling import interpreted, zeroed
 from concordant.pairs.counts import as_integers, share_won
-from concordant.pairs.moving import gathered
-from concordant.pairs.sweep import NO_PLACES, NO_TOTALS, RowTotals, Side, sweep
-from concordant.pairs.threads import map_threads
-from concordant.pairs.timeline import count_tied_events
+from concordant.pairs.ordered.risk_sets import count_tied_events
+from concordant.pairs.ordered.sweep import NO_PLACES, NO_TOTALS, RowTotals, Side, sweep
+from concordant.pairs.runtime.compiling import interpreted, zeroed
+from concordant.pairs.runtime.threads import map_threads
+from concordant.pairs.sorting.gathering import gathered
 from concordant.survival.timeline import Timeline, inverse_censoring
 
 WEIGHTINGS = ("harrell", "uno", "peto", "equal")

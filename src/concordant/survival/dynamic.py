@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from concordant import limits
-from concordant.binary.roc import Roc
+from concordant.binary.roc_analysis import Roc
+from concordant.inference.comparison import by_key
 from concordant.inference.design import Design, cluster_codes
-from concordant.inference.difference import by_key
 from concordant.inference.display import Printed, with_interval
 from concordant.inference.intervals import IntervalMethod
 from concordant.inference.stored import Stored
@@ -17,8 +17,8 @@ from concordant.inputs.labels import CENSORED, EVENT
 from concordant.inputs.options import NanPolicy, check_limit, is_several
 from concordant.inputs.rows import Rows, optional_column, usable_rows
 from concordant.inputs.scales import as_keys, on_one_scale, one_value
-from concordant.pairs.ordering import Ranks, rank_rows
-from concordant.pairs.threads import map_threads
+from concordant.pairs.runtime.threads import map_threads
+from concordant.pairs.sorting.ordering import Ranks, rank_rows
 from concordant.survival.sample import Followup, event_column, follow_up
 from concordant.survival.time_roc import Cohort, RankedRisk, TimeRoc
 from concordant.survival.timeline import CensoringCurve, Timeline, build_timeline, inverse_censoring

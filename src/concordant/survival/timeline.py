@@ -10,11 +10,11 @@ import numpy as np
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import CENSORED, EVENT
-from concordant.pairs import timeline as passes
-from concordant.pairs.groups import Groups
-from concordant.pairs.moving import gathered, scattered
-from concordant.pairs.ordering import NO_FLAGS, Order, order_rows, rank_rows
-from concordant.pairs.threads import cores, run_together
+from concordant.pairs.ordered import risk_sets as passes
+from concordant.pairs.runtime.threads import cores, run_together
+from concordant.pairs.sorting.gathering import gathered, scattered
+from concordant.pairs.sorting.groups import Groups
+from concordant.pairs.sorting.ordering import NO_FLAGS, Order, order_rows, rank_rows
 from concordant.survival.sample import Followup
 
 

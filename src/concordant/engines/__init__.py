@@ -1,0 +1,1 @@
+"""Where rows are held and dealt out: in memory, on disk or on Spark."""

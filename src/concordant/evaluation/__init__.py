@@ -1,0 +1,1 @@
+"""`evaluate`: its options, a task for each kind of outcome, and the report."""

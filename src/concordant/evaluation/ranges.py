@@ -1,0 +1,242 @@
+"""The exact AUC from score ranges, the same on every engine.
+
+An engine only stores rows and deals them out by range. Each range is summarised apart, and the
+summaries combine exactly. A paired comparison takes a second look at each range.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from concordant.binary.area import Area, SketchedArea
+from concordant.binary.sample import check_class_weights, checked_tally, one_class
+from concordant.evaluation.findings import Finding
+from concordant.evaluation.intake import Intake, Part
+from concordant.inference.comparing import compare_paired
+from concordant.inputs.columns import Array, Column
+from concordant.inputs.errors import UndefinedError
+from concordant.pairs.sorting.groups import group_codes
+from concordant.pairs.two_classes.segments import GroupTallies
+from concordant.pairs.two_classes.summary import Summary
+
+Result = TypeVar("Result")
+Range: TypeAlias = tuple[int, ...]
+"""Ranges sort as their scores do."""
+
+_OUTLINE_CELLS = 500
+
+
+class Piece(NamedTuple):
+    """A whole range, or some of the rows of one that holds a single score."""
+
+    range: Range
+    tied: bool
+    rows: Part
+
+
+class Ranges(Protocol):
+    def collect(self, work: Callable[[Piece], Result]) -> Iterable[Result]:
+        """The small result of `work` on each piece, in any order."""
+
+    def extend(self, name: str, work: Callable[[Piece], Array]) -> "Store":
+        """The rows again, with one more column."""
+
+    def discard(self) -> None:
+        """Free the space that dealing the rows out took."""
+
+
+class Store(Protocol):
+    def by_range(self, score: str, columns: list[str]) -> Ranges:
+        """These columns, dealt out by ranges of (group, score)."""
+
+
+@dataclass
+class HeldRows:
+    """Rows in memory, which make one range."""
+
+    rows: Part
+
+    def by_range(self, score: str, columns: list[str]) -> "HeldRows":
+        return self
+
+    def collect(self, work: Callable[[Piece], Result]) -> list[Result]:
+        return [work(Piece((), False, self.rows))]
+
+    def extend(self, name: str, work: Callable[[Piece], Array]) -> "HeldRows":
+        return HeldRows(self.rows | {name: self.collect(work)[0]})
+
+    def discard(self) -> None:
+        """Nothing was copied."""
+
+
+@dataclass
+class _Totals:
+    """One score's summary in each group, and what lies below a group's rows in each range."""
+
+    summaries: dict[int, Summary] = field(default_factory=dict)
+    below: dict[Range, dict[int, tuple[float, float]]] = field(default_factory=dict)
+    within: dict[Range, tuple[float, float]] = field(default_factory=dict)
+    """The weight of cases and controls in each tied range."""
+    outline: list[Array] = field(default_factory=list)
+
+
+def evaluate_store(store: Store, intake: Intake) -> list[Finding]:
+    request = intake.request
+    keys, pairs = request.score_keys, request.pairs
+    shared = [name for name in ("case", "group", "weight", "counts") if name in intake.columns]
+    # A score's influences travel with the rows until its partners have had their turn.
+    order = sorted(range(len(keys)), key=lambda score: -sum(score in pair for pair in pairs))
+    totals: dict[int, _Totals] = {}
+    gaps: dict[frozenset[int], Counter[int]] = {}
+    carried: list[int] = []
+    for turn, score in enumerate(order):
+        partners = {other for pair in pairs if score in pair for other in pair} - {score}
+        earlier, later = [other for other in carried if other in partners], partners - set(carried)
+        coming = [keys[other] for other in order[turn + 1 :]] if later else []
+        pulls = [f"pull{other}" for other in (carried if later else earlier)]
+        ranges = store.by_range(keys[score], [*shared, keys[score], *coming, *pulls])
+        totals[score] = _combine(ranges.collect(partial(_summarise, keys[score], intake.unit)))
+        pull = _Pull(keys[score], intake.unit, totals[score]) if partners else None
+        if earlier and pull:
+            sums = [gaps.setdefault(frozenset((score, other)), Counter()) for other in earlier]
+            for found in ranges.collect(partial(_squared_gaps, pull, earlier)):
+                for total, part in zip(sums, found, strict=True):
+                    total.update(part)
+        if later and pull:
+            store = ranges.extend(f"pull{score}", pull)
+            carried.append(score)
+        ranges.discard()
+    return [_finding(code, intake, totals, gaps) for code in intake.labels]
+
+
+def _amounts(rows: Part, unit: float) -> tuple[Array | None, Array | None]:
+    weight = rows.get("weight")
+    return weight if weight is None or unit == 1 else weight / unit, rows.get("counts")
+
+
+def _groups(rows: Part) -> tuple[Array, Array]:
+    if "group" in rows:
+        return group_codes(Column("group", rows["group"]))
+    return np.zeros(rows["case"].size, np.int32), np.zeros(1, np.int64)
+
+
+def _summarise(
+    score: str, unit: float, piece: Piece
+) -> tuple[Range, dict[int, Summary], Array | None]:
+    rows, amounts = piece.rows, _amounts(piece.rows, unit)
+    if "group" in rows:
+        code, groups = _groups(rows)
+        summaries = GroupTallies(code, rows[score], rows["case"], *amounts).summaries()
+        return piece.range, dict(zip(groups.tolist(), summaries, strict=True)), None
+    tally = checked_tally(rows["case"], rows[score], *amounts)
+    summary = tally.summary()
+    total = float(summary.cases.weight + summary.controls.weight)
+    return piece.range, {0: summary}, tally.coarsened(_OUTLINE_CELLS, total)
+
+
+def _combine(pieces: Iterable[tuple[Range, dict[int, Summary], Array | None]]) -> _Totals:
+    ranges: dict[Range, dict[int, Summary]] = {}
+    outlines: dict[Range, Array] = {}
+    for where, summaries, outline in pieces:
+        held = ranges.setdefault(where, summaries)
+        if held is not summaries:  # only a tied range comes in several pieces
+            held.update({g: held[g].beside(s) if g in held else s for g, s in summaries.items()})
+        if outline is not None:
+            outlines[where] = outlines.get(where, 0) + outline
+    totals = _Totals(outline=[outlines[where] for where in sorted(outlines)])
+    for where in sorted(ranges):
+        totals.below[where] = below = {}
+        for group, summary in ranges[where].items():
+            lower = totals.summaries.get(group)
+            totals.summaries[group] = summary if lower is None else lower.then(summary)
+            if lower is not None or len(ranges[where]) == 1:
+                lower = lower or Summary()
+                below[group] = (lower.cases.weight, lower.controls.weight)
+                totals.within[where] = (summary.cases.weight, summary.controls.weight)
+    return totals
+
+
+class _Pull:
+    """Each row's influence, scaled so that squares sum to DeLong's variance in its group."""
+
+    def __init__(self, score: str, unit: float, totals: _Totals) -> None:
+        self.score, self.unit, self.below, self.within = score, unit, totals.below, totals.within
+        self.groups = np.array(sorted(totals.summaries))
+        self.centre, self.scale = np.zeros((2, self.groups.size, 2))
+        for at, group in enumerate(self.groups.tolist()):
+            summary = totals.summaries[group]
+            controls, cases = summary.controls, summary.cases
+            if min(controls.rows, cases.rows) > 1 and not summary.all_alike:
+                self.centre[at] = (1 - summary.auc) * cases.weight, summary.auc * controls.weight
+                self.scale[at] = [
+                    math.sqrt(side.rows / (side.rows - 1)) / cases.weight / controls.weight
+                    for side in (controls, cases)
+                ]
+
+    def __call__(self, piece: Piece) -> Array:
+        rows, (weight, counts) = piece.rows, _amounts(piece.rows, self.unit)
+        code, groups = _groups(rows)
+        at, is_case = self.groups.searchsorted(groups), rows["case"]
+        offset = -self.centre[at]
+        for group, below in self.below[piece.range].items():
+            offset[groups == group] += below
+        slot = 2 * code + is_case
+        if piece.tied:
+            pull = (offset + np.array(self.within[piece.range]) / 2).take(slot)
+        else:
+            pull = GroupTallies(code, rows[self.score], is_case, weight, counts).places()
+            pull += offset.take(slot)
+        pull *= self.scale[at].take(slot)
+        if weight is not None:
+            pull *= weight
+        if counts is not None:
+            pull *= np.sqrt(counts)
+        return np.asarray(pull)
+
+
+def _squared_gaps(pull: _Pull, others: Sequence[int], piece: Piece) -> list[dict[int, float]]:
+    own, (code, groups) = pull(piece), _groups(piece.rows)
+    sums = (np.bincount(code, (own - piece.rows[f"pull{other}"]) ** 2) for other in others)
+    return [dict(zip(groups.tolist(), total.tolist(), strict=True)) for total in sums]
+
+
+def _finding(
+    code: int, intake: Intake, totals: dict[int, _Totals], gaps: dict[frozenset[int], Counter[int]]
+) -> Finding:
+    request, dropped = intake.request, intake.dropped[code]
+    first = totals[0].summaries.get(code) or Summary()
+    cases, controls = first.cases.rows, first.controls.rows
+    sizes = {"n": cases + controls, "dropped": dropped, "cases": cases, "controls": controls}
+    if not (cases and controls):
+        if not request.by:
+            raise one_class(cases > 0, dropped > 0)
+        reason: Any = str(one_class(cases > 0, dropped > 0))
+        return Finding(intake.labels[code], sizes, [reason] * len(totals), [reason] * len(gaps))
+    check_class_weights(first.cases.weight, first.controls.weight)
+    areas: list[Any] = [
+        Area(each.summaries[code], dropped)
+        if not each.outline
+        else SketchedArea(each.summaries[code], dropped, np.concatenate(each.outline))
+        for _, each in sorted(totals.items())
+    ]
+    comparisons = (
+        [_compared(areas[a], areas[b], gaps[frozenset((a, b))][code]) for a, b in request.pairs]
+        if gaps
+        else []
+    )
+    return Finding(intake.labels[code], sizes, areas, comparisons)
+
+
+def _compared(a: Area, b: Area, variance: float) -> Any:
+    try:
+        shared = (a.se**2 + b.se**2 - variance) / 2
+        return compare_paired(
+            a, b, math.sqrt(variance), np.array([[a.se**2, shared], [shared, b.se**2]])
+        )
+    except UndefinedError as error:
+        return str(error)

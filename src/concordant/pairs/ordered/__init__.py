@@ -1,0 +1,1 @@
+"""Counting the pairs of an ordered or censored outcome."""

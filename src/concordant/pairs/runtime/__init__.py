@@ -1,0 +1,1 @@
+"""Compiling kernels, and the threads that run them."""

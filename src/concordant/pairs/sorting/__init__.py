@@ -1,0 +1,1 @@
+"""Orders, ranks, merges and group codes."""

@@ -1,0 +1,232 @@
+"""Sorting and ranking, all through NumPy's vectorised sort.
+
+`np.argsort` is several times slower than `np.sort`. So a permutation comes from sorting integers
+whose high bits are the value and whose low bits are the row number.
+"""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from concordant import limits
+from concordant.inputs.columns import Array
+from concordant.inputs.options import check_limit
+from concordant.pairs.runtime.compiling import AHEAD, kernel, prefetch, unsigned
+from concordant.pairs.runtime.threads import ROWS_PER_THREAD, map_threads, threads_for
+
+_LONG_RUN = 160
+"""Longer runs are left to NumPy, since sorting by counting smaller keys is quadratic."""
+
+NO_FLAGS = np.empty(0, np.bool_)
+_BITS: dict[np.dtype[Any], tuple[np.dtype[Any], int]] = {
+    np.dtype(np.float64): (np.dtype(np.int64), -(2**63)),
+    np.dtype(np.float32): (np.dtype(np.int32), -(2**31)),
+    np.dtype(np.int64): (np.dtype(np.int64), 0),
+}
+
+
+class Order(NamedTuple):
+    """Rows by ascending value, and whether each is the first with its value."""
+
+    rows: Array
+    first: Array
+
+    def distinct(self, values: Array) -> Array:
+        return values.take(self.rows.compress(self.first))
+
+    def ranges(self, size: int) -> list["Order"]:
+        """Consecutive pieces of about this size, which never part equal values."""
+        cuts = [0]
+        while (start := cuts[-1] + size) < self.first.size:
+            cut = start + int(self.first[start:].argmax())
+            if not self.first[cut]:
+                break
+            cuts.append(cut)
+        return [
+            Order(self.rows[a:b], self.first[a:b]) for a, b in pairwise([*cuts, self.first.size])
+        ]
+
+
+class Ranks(NamedTuple):
+    """Each row's place among the distinct values, and how many of those there are."""
+
+    rank: Array
+    levels: int
+
+
+def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
+    """Sort each array, sharing the work evenly among the cores however the sizes differ."""
+    total = sum(map(len, arrays))
+    threads = threads or threads_for(total)
+    if threads == 1:
+        for array in arrays:
+            array.sort()
+        return
+    share = total / threads
+
+    def sort(array: Array) -> None:
+        if array.size < 1.1 * share:
+            array.sort()
+            return
+        cut = int(share * max(1, round(array.size / share) // 2))
+        array.partition(cut)
+        map_threads(sort, [array[:cut], array[cut:]], total)
+
+    map_threads(sort, sorted(arrays, key=len, reverse=True), total)
+
+
+def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = None) -> Order:
+    """The stable order of keys without NaN. Among equal ones, rows flagged `later` go last."""
+    size = len(values)
+    if size > limits.RANKED_ROWS:
+        check_limit("rows", size, limits.RANKED_ROWS, "Use `evaluate` on a file or a query.")
+    dtype, floor = _BITS[values.dtype]
+    bits = values.view(dtype)
+    row_bits = size.bit_length()
+    packed = np.empty(size, np.int64)
+    lowest, cut = _pack(bits, floor, later, row_bits, packed)
+    packed.sort() if size < ROWS_PER_THREAD else sort_in_place(packed, threads=threads)
+    rows, first = np.empty(size, np.int32), np.empty(size, np.bool_)
+    if _unpack(packed, row_bits, rows, first) and cut:
+        long_runs = np.empty((size // _LONG_RUN + 1, 2), np.int64)
+        found = _repair(packed, bits, floor, lowest, cut, row_bits, rows, first, long_runs)
+        for start, stop in long_runs[:found].tolist():
+            sort_in_place(packed[start:stop], threads=threads)
+            _unpack(packed[start:stop], row_bits, rows[start:stop], first[start:stop])
+    return Order(rows, first)
+
+
+def rank_rows(values: Array, threads: int | None = None) -> Ranks:
+    return ranks_from(order_rows(values, threads=threads))
+
+
+def ranks_from(order: Order) -> Ranks:
+    rank = np.empty(order.rows.size, np.int32)
+    return Ranks(rank, _number_levels(*order, rank))
+
+
+def order_by_group(group: Array, groups: int, rows: Array | None = None) -> tuple[Array, Array]:
+    """`rows` (by default all) gathered by group with their order kept, and where groups start."""
+    rows = np.arange(group.size, dtype=np.int32) if rows is None else rows
+    gathered, starts = np.empty_like(rows), np.zeros(groups + 2, np.int64)
+    _gather_by_group(group, rows, starts, gathered)
+    return gathered, starts[:-1]
+
+
+@kernel
+def _ordered(bits: int, floor: int) -> int:
+    """A float's bits as an integer that sorts as the float does, with -0.0 equal to 0.0."""
+    return floor - bits if floor and bits < 0 else bits
+
+
+@kernel
+def _closed_up(key: int, gap: int) -> int:
+    """The low 32 bits, which are all that is ever cut off, stay as they are."""
+    return key - gap if key > 0 else key + gap if key < 0 else 0
+
+
+@kernel
+def _pack(bits: Array, floor: int, later: Array, row_bits: int, packed: Array) -> tuple[int, int]:
+    """Returns the lowest key, and how many low bits were cut off if any of them matter."""
+    sample = lowest = highest = _ordered(bits[0], floor)
+    differing, least = 0, unsigned(2**63 - 1)
+    for row in range(bits.size):
+        key = _ordered(bits[row], floor)
+        lowest, highest = min(lowest, key), max(highest, key)
+        differing |= key ^ sample
+        least = min(least, unsigned(abs(key) - 1))  # 0 wraps round, and so is passed over
+    # Most exponents lie unused around 0. Closing that gap leaves more bits to tell floats apart.
+    gap = int(np.int64(least)) >> 32 << 32 if floor else 0
+    lowest, highest = _closed_up(lowest, gap), _closed_up(highest, gap)
+    cut = 0
+    while unsigned(highest - lowest) >> unsigned(cut + 62 - row_bits):
+        cut += 1
+        if cut == row_bits + 2:
+            break
+    for row in range(bits.size):
+        high = unsigned(_closed_up(_ordered(bits[row], floor), gap) - lowest) >> unsigned(cut)
+        packed[row] = np.int64(high) << (row_bits + 1) | row
+    for row in range(later.size):
+        packed[row] |= np.int64(later[row]) << row_bits
+    return lowest, cut if differing & ((1 << cut) - 1) else 0
+
+
+@kernel
+def _unpack(packed: Array, row_bits: int, rows: Array, first: Array) -> int:
+    """Returns how many rows share their high bits with the row before."""
+    shared = 0
+    for place in range(packed.size):
+        rows[place] = packed[place] & ((1 << row_bits) - 1)
+    first[0] = True
+    for place in range(packed.size - 1):
+        differs = (packed[place] ^ packed[unsigned(place + 1)]) >> (row_bits + 1) != 0
+        first[unsigned(place + 1)] = differs
+        shared += not differs
+    return shared
+
+
+@kernel
+def _repair(
+    packed: Array,
+    bits: Array,
+    floor: int,
+    lowest: int,
+    cut: int,
+    row_bits: int,
+    rows: Array,
+    first: Array,
+    long_runs: Array,
+) -> int:
+    """Reorder each run of equal high bits by the bits cut off. Long runs are only listed."""
+    found = start = 0
+    run = np.empty(_LONG_RUN, np.int64)
+    while start < packed.size:
+        coming = unsigned(min(start + AHEAD, packed.size - 2))
+        prefetch(bits, rows[coming] * (1 - (first[coming] & first[coming + unsigned(1)])))
+        stop = start + 1
+        while stop < packed.size and not first[unsigned(stop)]:
+            stop += 1
+        if stop - start > 1:
+            in_order = True
+            for place in range(start, stop):
+                low = (_ordered(bits[rows[place]], floor) - lowest) & ((1 << cut) - 1)
+                packed[place] = low << (row_bits + 1) | packed[place] & ((2 << row_bits) - 1)
+                in_order &= place == start or packed[place - 1] < packed[place]
+            if in_order or stop - start <= _LONG_RUN:
+                length = 0 if in_order else stop - start
+                for member in range(length):
+                    run[member] = packed[start + member]
+                for member in range(length):
+                    place = start
+                    for other in range(length):
+                        place += run[other] < run[member]
+                    packed[place] = run[member]
+                _unpack(packed[start:stop], row_bits, rows[start:stop], first[start:stop])
+            else:
+                long_runs[found, 0], long_runs[found, 1] = start, stop
+                found += 1
+        start = stop
+    return found
+
+
+@kernel
+def _number_levels(rows: Array, first: Array, rank: Array) -> int:
+    level = -1
+    for place in range(rows.size):
+        prefetch(rank, rows[unsigned(min(place + AHEAD, rows.size - 1))])
+        level += first[place]
+        rank[unsigned(rows[place])] = level
+    return level + 1
+
+
+@kernel
+def _gather_by_group(group: Array, rows: Array, starts: Array, gathered: Array) -> None:
+    for row in range(group.size):
+        starts[unsigned(group[row] + 2)] += 1
+    for code in range(2, starts.size):
+        starts[code] += starts[code - 1]
+    for row in rows:
+        slot = unsigned(group[unsigned(row)] + 1)
+        gathered[unsigned(starts[slot])] = row
+        starts[slot] += 1

@@ -1,1 +1,0 @@
-"""`evaluate`: from a table, a file or an engine to a report."""
