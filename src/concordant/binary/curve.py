@@ -114,7 +114,11 @@ def _checked_range(name: str, bounds: Any) -> tuple[float, float]:
         low, high = (number_between(name, bound, closed=True) for bound in bounds)
         if low < high:
             return low, high
-    raise InputError(f"`{name}` must be a range (low, high) with low < high, not {quoted(bounds)}.")
+    raise InputError(
+        "`{name}` must be a range (low, high) with low < high, not {value}.",
+        name=name,
+        value=quoted(bounds),
+    )
 
 
 def _integral(x: Array, y: Array, start: float, stop: float) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from concordant.binary.grouped import GroupedAuc, grouped_sample
 from concordant.inference.design import cluster_codes, too_few
-from concordant.inference.intervals import score_spread
+from concordant.inference.intervals import score_q
 from concordant.inference.stored import lazy
 from concordant.inputs.columns import Array, Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed
@@ -40,7 +40,7 @@ class CrossValidatedAuc(GroupedAuc):
         # Each fold's own mean costs a degree of freedom, which LeDell's error does not allow for.
         size = self._size()
         widened = self.se * math.sqrt(size / max(size - self.values.size, 1))
-        return score_spread(self.estimate, widened, size)
+        return score_q(self.estimate, widened, size)
 
 
 def cv_auc(
@@ -77,7 +77,8 @@ def cv_auc(
         sizes = np.bincount(cases, minlength=2)
         if not sizes.all():
             raise UndefinedError(
-                f"`fold` {listed(folds.labels[[code]])} has only one class. Use stratified folds."
+                "`fold` {values} has only one class. Use stratified folds.",
+                values=listed(folds.labels[[code]]),
             )
         values[code], influence = unit_influence(add_by_level(ranks, cases, None), ranks, cases)
         pulls[rows] = influence * (sizes / class_share).take(cases.view(np.uint8))

@@ -71,7 +71,7 @@ def multiclass_auc(
     check_choice("method", method, ("ovo", "ovr"))
     check_choice("average", average, ("macro", "weighted", "micro", None))
     if method == "ovo" and average in ("micro", None):
-        raise InputError(f'`average` {average!r} needs `method="ovr"`.')
+        raise InputError('`average` {average} needs `method="ovr"`.', average=repr(average))
     outcome, (scores, _) = as_column("y_true", y_true), as_columns("y_score", y_score)
     check_limit("classes", len(scores), limits.CLASSES, "Merge the rare ones.")
     rows = usable_rows([outcome, *scores], sample_weight, None, nan_policy)
@@ -113,18 +113,26 @@ def _column_codes(found: list[Any], labels: Any, columns: int, y_score: Data) ->
     if len(set(order)) < len(order):
         raise InputError("`labels` names a class twice.")
     if unknown := [label for label in order if label not in code]:
-        raise UndefinedError(f"`labels` names {listed(unknown)}, which no row of `y_true` has.")
+        raise UndefinedError(
+            "`labels` names {values}, which no row of `y_true` has.", values=listed(unknown)
+        )
     if len(order) < len(found):
-        raise InputError(f"`y_true` has {listed(set(found) - set(order))}, which `labels` lacks.")
+        raise InputError(
+            "`y_true` has {values}, which `labels` lacks.", values=listed(set(found) - set(order))
+        )
     if len(order) != columns:
         raise InputError(
-            f"`y_score` has {columns:,} columns but there are {len(order):,} classes "
-            f"({listed(order)}). Give one column for each class."
+            "`y_score` has {columns:,} columns but there are {count:,} classes ({values}). Give "
+            "one column for each class.",
+            columns=columns,
+            count=len(order),
+            values=listed(order),
         )
     names = list(getattr(y_score, "column_names", getattr(y_score, "columns", ())))
     if labels is None and names != order and set(names) == set(order):
         raise InputError(
-            f"`y_score`'s columns are named {listed(names)}, which is not the sorted order of the "
-            "classes. State their order with `labels`."
+            "`y_score`'s columns are named {values}, which is not the sorted order of the "
+            "classes. State their order with `labels`.",
+            values=listed(names),
         )
     return [code[label] for label in order]

@@ -5,9 +5,9 @@ from concordant.inputs.errors import InputError
 from concordant.survival.concordance import c_index
 
 _NAMES = {
-    "outcome": "`event_times`",
-    "predicted": "`predicted_scores`",
-    "event": "`event_observed`",
+    "outcome": "event_times",
+    "predicted": "predicted_scores",
+    "event": "event_observed",
 }
 
 
@@ -29,4 +29,4 @@ def concordance_index(
             predicted=by_position("predicted", predicted_scores),
         )
     except InputError as error:
-        raise error.reworded(_NAMES) from None
+        raise error.renamed(_NAMES) from None

@@ -6,7 +6,7 @@ from concordant.inputs.columns import Data, by_position
 from concordant.inputs.errors import InputError
 from concordant.survival.concordance import concordance
 
-_NAMES = {"outcome": "`event_time`", "risk": "`estimate`", "event": "`event_indicator`"}
+_NAMES = {"outcome": "event_time", "risk": "estimate", "event": "event_indicator"}
 
 
 def concordance_index_censored(
@@ -29,6 +29,6 @@ def concordance_index_censored(
         time, event = by_position("outcome", event_time), by_position("event", event_indicator)
         result = concordance(time, event, risk=by_position("risk", estimate))
     except InputError as error:
-        raise error.reworded(_NAMES) from None
+        raise error.renamed(_NAMES) from None
     won, lost, tied = map(int, result.pairs.scaled[:3])
     return result.estimate, won, lost, tied, result.censored_ties()

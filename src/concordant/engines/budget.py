@@ -71,6 +71,8 @@ def _in_bytes(memory: str | int) -> int:
         r"\s*(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(memory), re.IGNORECASE
     )
     if not found:
-        raise InputError(f"`memory` must be a size such as 1GB or 800MB, not {quoted(memory)}.")
+        raise InputError(
+            "`memory` must be a size such as 1GB or 800MB, not {value}.", value=quoted(memory)
+        )
     power = " kmgt".index((found[2] or " ").lower())
     return int(float(found[1]) * (1024 if found[3] else 1000) ** power)

@@ -96,8 +96,10 @@ def workspace(budget: Budget) -> Iterator[Workspace]:
             raise InputError("`memory` is too small for this many columns. Raise it.") from None
         except (OSError, duckdb.IOException) as error:
             raise InputError(
-                f"The rows do not fit in memory, and cannot be spilled to {folder!r}: {error}. "
-                "Point TMPDIR to a disk with room, or raise `memory`."
+                "The rows do not fit in memory, and cannot be spilled to {folder}: {error}. Point "
+                "TMPDIR to a disk with room, or raise `memory`.",
+                folder=repr(folder),
+                error=error,
             ) from None
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # how DuckDB reports a signal

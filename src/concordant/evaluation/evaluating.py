@@ -13,7 +13,7 @@ from concordant.evaluation.findings import Finding
 from concordant.evaluation.in_memory import evaluate_columns
 from concordant.evaluation.intake import Intake, no_rows
 from concordant.evaluation.ranges import evaluate_store
-from concordant.evaluation.request import FileOptions, Request
+from concordant.evaluation.request import Request
 from concordant.evaluation.results import Report
 from concordant.evaluation.tabulating import Tabulator, in_group_order
 from concordant.inference.intervals import IntervalMethod
@@ -23,6 +23,7 @@ from concordant.inputs.errors import InputError
 from concordant.inputs.options import Alternative, NanPolicy, Seed
 from concordant.reading.batches import Batch, joined
 from concordant.reading.files import expand, read_files
+from concordant.reading.selection import FileOptions
 from concordant.survival.concordance import Weighting
 
 _FEW_RESULT_BYTES = 10**7
@@ -114,7 +115,7 @@ def evaluate(
     try:
         if listed or isinstance(data, str | os.PathLike):
             sources = expand(data if listed else [data])
-            run.stream(read_files(sources, request, options))
+            run.stream(read_files(sources, request.selection, options))
         else:
             sources = []
             options.allow_only("a table that is not a file")
@@ -152,10 +153,10 @@ class _Run:
         from concordant.reading import frames
 
         if frames.is_query(data):
-            self.stream(frames.query_batches(data, self.request))
+            self.stream(frames.query_batches(data, self.request.selection))
         elif not frames.is_spark(data):
             self.budget.refuse_if_stated("a table that is already in memory")
-            self._in_memory(frames.frame_columns(data, self.request))
+            self._in_memory(frames.frame_columns(data, self.request.selection))
         elif self.request.needing_rows:
             from concordant.engines.spark import spark_batch
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from concordant.inputs.options import (
     number_between,
     positive_number,
 )
+from concordant.reading.selection import Kind, Role, Selection
 from concordant.survival.counting import WEIGHTINGS
 
 _ALL_PAIRS_UP_TO = 4
@@ -33,41 +34,14 @@ _BINARY_ONLY = (
 )
 _SURVIVAL_ONLY = ("tau", "entry", "strata", "cause", "censoring", "times")
 
-Kind: TypeAlias = Literal["number", "label", "name"]
-"""How cells are read: as a score or time, as a class or code, or as a group's name."""
-
 _OPTIONAL_ROLES: dict[str, Kind] = {
-    "sample_weight": "number",
-    "counts": "number",
-    "entry": "number",
+    "sample_weight": "amount",
+    "counts": "amount",
+    "entry": "amount",
     "cluster": "name",
     "strata": "name",
     "event": "label",
 }
-
-
-class Role(NamedTuple):
-    column: Any
-    kind: Kind
-
-
-@dataclass(frozen=True)
-class FileOptions:
-    sheet: str | int | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-
-    def __post_init__(self) -> None:
-        check_choice("decimal", self.decimal, (None, ".", ","))
-        for name, kind in ("sheet", str | int), ("separator", str), ("encoding", str):
-            if not isinstance(value := getattr(self, name), kind | None):
-                raise InputError(f"`{name}` must be text, not {quoted(value)}.")
-
-    def allow_only(self, source: str, *allowed: str) -> None:
-        for name, value in vars(self).items():
-            if value is not None and name not in allowed:
-                raise InputError(f"`{name}` does not apply to {source}.")
 
 
 @dataclass
@@ -114,7 +88,7 @@ class Request:
         self.times = None if self.times is None else _as_list(self.times)
         self._check_columns()
         self._check_options()
-        self.roles = {"outcome": Role(self.outcome, "number" if self.survival else "label")}
+        self.roles = {"outcome": Role(self.outcome, "amount" if self.survival else "label")}
         self.roles |= {
             key: Role(name, "number")
             for key, name in zip(self.score_keys, self.scores, strict=True)
@@ -139,8 +113,8 @@ class Request:
         return [f"by[{number}]" for number in range(len(self.by))]
 
     @property
-    def columns(self) -> list[Any]:
-        return list(dict.fromkeys(role.column for role in self.roles.values()))
+    def selection(self) -> Selection:
+        return Selection(self.roles)
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -182,8 +156,10 @@ class Request:
         for name, columns in ("lower", self.lower), ("reference", _as_list(self.reference)):
             if strangers := [column for column in columns if column not in self.scores]:
                 raise InputError(
-                    f"`{name}` names {listed(strangers)}, which is not among `scores` "
-                    f"({listed(self.scores)})."
+                    "`{name}` names {values}, which is not among `scores` ({other}).",
+                    name=name,
+                    values=listed(strangers),
+                    other=listed(self.scores),
                 )
 
     def _check_options(self) -> None:

@@ -128,7 +128,7 @@ class Tabulator:
                         result.partial_auc(**{axis: bounds}, standardize=s) for s in (False, True)
                     )
                 except InputError as error:
-                    raise error.reworded({axis: f"`partial_{axis}`"}) from None
+                    raise error.renamed({axis: f"partial_{axis}"}) from None
                 area = {
                     "axis": axis,
                     "from": bounds[0],

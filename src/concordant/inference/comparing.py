@@ -108,7 +108,10 @@ def compare(
     check_choice("method", method, (None, "wald", "score", "bootstrap"))
     by_bootstrap = statistic is not None or method == "bootstrap"
     if by_bootstrap and method not in (None, "bootstrap"):
-        raise InputError(f"`statistic` is compared by bootstrap, so `method` cannot be {method!r}.")
+        raise InputError(
+            "`statistic` is compared by bootstrap, so `method` cannot be {method}.",
+            method=repr(method),
+        )
     if not by_bootstrap and (rng is not None or n_resamples != 2000):
         raise InputError('`n_resamples` and `rng` need `statistic` or `method="bootstrap"`.')
     if paired and method == "score":

@@ -61,7 +61,7 @@ class Estimate(Stored, Printed):
     @lazy
     def spread(self) -> float:
         """One over the sample size at which Wilson's interval is the score interval."""
-        return intervals.score_spread(self.estimate, self.se, self._size())
+        return intervals.score_q(self.estimate, self.se, self._size())
 
     @property
     def somers_d(self) -> float:
@@ -216,7 +216,9 @@ def checked_statistic(statistic: Callable[[Any], float], result: PairEstimate) -
         )
     value = statistic(result)
     if not (isinstance(value, int | float | np.integer | np.floating) and math.isfinite(value)):
-        raise InputError(f"`statistic` must give one finite number, but gave {value!r:.80}.")
+        raise InputError(
+            "`statistic` must give one finite number, but gave {value:.80}.", value=repr(value)
+        )
     return float(value)
 
 

@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from concordant.inference.display import Printed, p_equals
+from concordant.inputs.columns import Array
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.options import Alternative, number_between
+
+Number = TypeVar("Number", float, Array)
 
 IntervalMethod: TypeAlias = Literal["score", "wald", "logit"]
 INTERVAL_METHODS = ("score", "wald", "logit")
@@ -63,17 +66,16 @@ def standardised(gap: float, se: float, remedy: str) -> float:
     raise UndefinedError(f"The test is undefined, because the standard error is 0. {remedy}")
 
 
-def score_spread(share: float, se: float, size: float) -> float:
+def score_q(share: Number, se: Number, size: Number) -> Number:
     """One over the effective number of pairs. The added terms steady it when `size` is small."""
-    return (se * se + 1 / (3 * size * size)) / (share * (1 - share) + 1 / (2 * size))
+    q: Number = (se * se + 1 / (3 * size * size)) / (share * (1 - share) + 1 / (2 * size))
+    return q
 
 
-def wilson(share: float, spread: float, z: float) -> tuple[float, float]:
-    """Wilson's interval at the size 1 / spread, in a form that cannot leave [0, 1]."""
-    g = z * z * spread
-    h = g / 2 + math.sqrt(g * share * (1 - share) + g * g / 4)
-    if h == 0:
-        return share, share
+def wilson(share: Number, q: Number, z: float) -> tuple[Number, Number]:
+    """Wilson's interval at the size 1 / q, in a form that cannot leave [0, 1]."""
+    g = z * z * q + 1e-300
+    h = g / 2 + (g * share * (1 - share) + g * g / 4) ** 0.5
     return share * share / (share + h), 1 - (1 - share) ** 2 / (1 - share + h)
 
 

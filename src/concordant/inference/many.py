@@ -137,7 +137,9 @@ def contrasted_pairs(
         base = {name: position for position, name in enumerate(names)}[reference]
     except (KeyError, TypeError):
         raise InputError(
-            f"`reference` must be one of {listed(names)}, not {quoted(reference)}."
+            "`reference` must be one of {values}, not {value}.",
+            values=listed(names),
+            value=quoted(reference),
         ) from None
     return [(other, base) for other in range(len(names)) if other != base]
 

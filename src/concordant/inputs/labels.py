@@ -39,8 +39,10 @@ class LabelReader:
         seen = [*self.seen, *(label for label in found if label not in self.seen)]
         if len(seen) > 2:
             raise InputError(
-                f"`{name}` must be binary, but has more than two labels: {listed(seen)}. "
-                "Correct or remove the rows with other labels."
+                "`{name}` must be binary, but has more than two labels: {values}. Correct or "
+                "remove the rows with other labels.",
+                name=name,
+                values=listed(seen),
             )
         _check_positive(name, seen, self.pos_label)
         return LabelReader(self.pos_label, tuple(seen))
@@ -63,17 +65,22 @@ def _check_positive(name: str, found: list[Any], pos_label: Any) -> None:
             return
         if len(found) == 1:
             raise UndefinedError(
-                f"`{name}` has only one class, {quoted(found[0])}. Both classes are needed, and "
-                "`pos_label` to name the positive one."
+                "`{name}` has only one class, {value}. Both classes are needed, and `pos_label` "
+                "to name the positive one.",
+                name=name,
+                value=quoted(found[0]),
             )
         raise InputError(
-            f"`{name}` holds {listed(sorted(found, key=str))}. "
-            "Say which is the positive class with `pos_label`."
+            "`{name}` holds {values}. Say which is the positive class with `pos_label`.",
+            name=name,
+            values=listed(sorted(found, key=str)),
         )
     if len(found) == 2 and pos_label not in found:
         raise InputError(
-            f"`pos_label` is {quoted(pos_label)}, but `{name}` holds {listed(found)}. "
-            "Name one of those."
+            "`pos_label` is {value}, but `{name}` holds {values}. Name one of those.",
+            value=quoted(pos_label),
+            name=name,
+            values=listed(found),
         )
 
 
@@ -96,11 +103,13 @@ def _two_classes(labels: Column) -> Array:
         "Are outcome and score swapped?" if distinct.size > 10 or values.dtype.kind == "f" else ""
     )
     raise InputError(
-        f"`{labels.name}` must be binary, but has {distinct.size:,} distinct labels "
-        f"({listed(labels.labels(distinct[:7]))}), such as "
-        f"{listed(labels.labels(np.array([rarest])))} at position {position}. "
-        + (hint or "Correct or remove the rows with other labels."),
+        "`{name}` must be binary, but has {count:,} distinct labels ({values}), such as {rarest} "
+        "at {position}. " + (hint or "Correct or remove the rows with other labels."),
         position,
+        name=labels.name,
+        count=distinct.size,
+        values=listed(labels.labels(distinct[:7])),
+        rarest=listed(labels.labels(np.array([rarest]))),
     )
 
 
@@ -110,7 +119,9 @@ def event_status(event: Column, cause: Any, *, must_occur: bool = True) -> Array
         return event.values.astype(np.int8)
     check_single("cause", cause)
     if cause == 0:
-        raise InputError(f"`cause` must be one code other than 0 (censored), not {quoted(cause)}.")
+        raise InputError(
+            "`cause` must be one code other than 0 (censored), not {value}.", value=quoted(cause)
+        )
     if (
         event.values.size
         and event.categories is not None
@@ -119,25 +130,30 @@ def event_status(event: Column, cause: Any, *, must_occur: bool = True) -> Array
         counts = np.bincount(event.values)
         position = int(np.argmin(counts[event.values]))
         raise InputError(
-            f"`{event.name}` must hold numeric codes with 0 for a censored row, but has "
-            f"{quoted(event.categories[event.values[position]])} at position {position}. "
-            "Recode it.",
+            "`{name}` must hold numeric codes with 0 for a censored row, but has {value} at "
+            "{position}. Recode it.",
             position,
+            name=event.name,
+            value=quoted(event.categories[event.values[position]]),
         )
     codes = event.labels(event.values)
     happened, of_cause = codes != 0, codes == (1 if cause is None else cause)
     if cause is None and np.count_nonzero(happened) != np.count_nonzero(of_cause):
         position = int(np.argmax(happened & ~of_cause))
         raise InputError(
-            f"`{event.name}` must be 0 (censored) or 1 (event), but has {quoted(codes[position])} "
-            f"at position {position}. If it is coded 1/2 for censored/event, recode it to 0/1. "
-            "For competing risks, name the event of interest with `cause`.",
+            "`{name}` must be 0 (censored) or 1 (event), but has {value} at {position}. If it is "
+            "coded 1/2 for censored/event, recode it to 0/1. For competing risks, name the event "
+            "of interest with `cause`.",
             position,
+            name=event.name,
+            value=quoted(codes[position]),
         )
     if cause is not None and must_occur and not of_cause.any():
         raise UndefinedError(
-            f"No event has `cause` {quoted(cause)}: `{event.name}` holds "
-            f"{listed(np.unique(codes))}."
+            "No event has `cause` {value}: `{name}` holds {values}.",
+            value=quoted(cause),
+            name=event.name,
+            values=listed(np.unique(codes)),
         )
     status: Array = happened.astype(np.int8) * np.int8(COMPETING) - of_cause
     return status

@@ -19,7 +19,12 @@ Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
 
 def check_choice(name: str, value: object, choices: Sequence[str | None]) -> None:
     if not (isinstance(value, str | None) and value in choices):
-        raise InputError(f"`{name}` must be one of {listed(choices)}, not {quoted(value)}.")
+        raise InputError(
+            "`{name}` must be one of {values}, not {value}.",
+            name=name,
+            values=listed(choices),
+            value=quoted(value),
+        )
 
 
 def check_alternative(alternative: object) -> None:
@@ -34,12 +39,14 @@ def is_several(value: object) -> bool:
 def check_single(name: str, value: object) -> None:
     """An array would be compared cell by cell, and a missing value equals nothing."""
     if value is not None and (is_several(value) or is_missing(np.asarray(value).item())):
-        raise InputError(f"`{name}` must be one value, not {quoted(value)}.")
+        raise InputError("`{name}` must be one value, not {value}.", name=name, value=quoted(value))
 
 
 def check_flag(name: str, value: object) -> None:
     if not isinstance(value, bool | np.bool_):
-        raise InputError(f"`{name}` must be True or False, not {quoted(value)}.")
+        raise InputError(
+            "`{name}` must be True or False, not {value}.", name=name, value=quoted(value)
+        )
 
 
 def number_between(
@@ -55,7 +62,12 @@ def number_between(
         bounds = "that is finite" if math.isinf(low) else f"above {low:g}"
     else:
         bounds = f"from {low:g} to {high:g}" if closed else f"strictly between {low:g} and {high:g}"
-    raise InputError(f"`{name}` must be a number {bounds}, not {quoted(value)}.")
+    raise InputError(
+        "`{name}` must be a number {bounds}, not {value}.",
+        name=name,
+        bounds=bounds,
+        value=quoted(value),
+    )
 
 
 def positive_number(name: str, value: object) -> float:
@@ -66,7 +78,11 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
         return int(value)
     raise InputError(
-        f"`{name}` must be a whole number from {low} to the limit of {high:,}, not {quoted(value)}."
+        "`{name}` must be a whole number from {low} to the limit of {high:,}, not {value}.",
+        name=name,
+        low=low,
+        high=high,
+        value=quoted(value),
     )
 
 
@@ -80,5 +96,6 @@ def generator(rng: Seed) -> np.random.Generator:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
         raise InputError(
-            f"`rng` must be a whole number of 0 or more, or a NumPy Generator, not {quoted(rng)}."
+            "`rng` must be a whole number of 0 or more, or a NumPy Generator, not {value}.",
+            value=quoted(rng),
         ) from None

@@ -61,10 +61,7 @@ class Rows:
         """An error about a kept row, with that row's position among all the caller's rows."""
         if self.kept is None or error.position is None:
             return error
-        position = int(np.flatnonzero(self.kept)[error.position])
-        moved = error.reworded({}, lambda _: f"position {position}")
-        moved.position = position
-        return moved
+        return error.moved(int(np.flatnonzero(self.kept)[error.position]))
 
 
 def optional_column(name: str, data: Data | None) -> Column | None:
@@ -156,8 +153,9 @@ def dropped_counts(counts: Column | None, lost: Array) -> Array:
 def _missing_value(name: str, position: int, can_omit: bool) -> InputError:
     remedy = 'Pass `nan_policy="omit"` to drop such rows' if can_omit else "Remove such rows first"
     return InputError(
-        f"`{name}` has a missing value (NaN, null or empty) at position {position}. {remedy}.",
+        "`{name}` has a missing value (NaN, null or empty) at {position}. " + remedy + ".",
         position,
+        name=name,
     )
 
 
@@ -187,14 +185,13 @@ def check_total_count(total: float) -> None:
 
 def _bad_amount(name: str, value: float, position: int) -> InputError:
     """The error for a weight or count that is negative, infinite or (a count) fractional."""
-    found = f"{quoted(value)} at position {position}"
-    if value < 0 or math.isinf(value):
-        return InputError(f"`{name}` must be finite and not negative, but has {found}.", position)
-    return InputError(
-        f"`{name}` must be whole numbers, but has the fractional value {found}. "
-        "For sampling weights, use `sample_weight`.",
-        position,
+    template = (
+        "`{name}` must be finite and not negative, but has {value} at {position}."
+        if value < 0 or math.isinf(value)
+        else "`{name}` must be whole numbers, but has the fractional value {value} at {position}. "
+        "For sampling weights, use `sample_weight`."
     )
+    return InputError(template, position, name=name, value=quoted(value))
 
 
 def weight_unit(largest: float) -> float:

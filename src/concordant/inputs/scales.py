@@ -47,14 +47,18 @@ class Scale:
         if self.categories is not None and not _is_numeric(self.categories):
             names = self.categories.tolist()
             if threshold not in (*names, math.inf, -math.inf):
-                raise InputError(f"`threshold` must be one of the categories {listed(names)}.")
+                raise InputError(
+                    "`threshold` must be one of the categories {values}.", values=listed(names)
+                )
             code = names.index(threshold) if threshold in names else threshold
             return Scale(np.dtype(np.int64), None, self.reversed).count_below(keys, code)
         cut = _exact(one_value("threshold", threshold))
         if cut in (math.inf, -math.inf) and self.dtype.kind in "mM":
             return keys.size if (cut > 0) != self.reversed else 0
         if isinstance(cut, np.generic) != (self.dtype.kind in "mM"):
-            raise InputError(f"`threshold` {quoted(threshold)} is not of the scores' kind.")
+            raise InputError(
+                "`threshold` {value} is not of the scores' kind.", value=quoted(threshold)
+            )
 
         def reaches(position: int) -> bool:
             score = _exact(Column("", self.values(keys[position : position + 1])))
@@ -113,9 +117,10 @@ def as_keys(column: Column, *, reverse_order: bool = False) -> tuple[Array, Scal
 def _check_ordered(column: Column) -> None:
     if not column.ordered:
         raise InputError(
-            f"`{column.name}` must be numeric, but holds text or unordered categories such as "
-            f"{listed(column.labels(column.values[:1]))}. "
-            "Convert it to numbers or to an ordered categorical."
+            "`{name}` must be numeric, but holds text or unordered categories such as {values}. "
+            "Convert it to numbers or to an ordered categorical.",
+            name=column.name,
+            values=listed(column.labels(column.values[:1])),
         )
 
 
@@ -138,7 +143,9 @@ def one_value(name: str, value: Any) -> Column:
         value = value.to_numpy()  # keeps pandas' nanoseconds
     column = as_column(name, [value])
     if column.missing() is not None or not column.ordered or is_several(value):
-        raise InputError(f"`{name}` must be one number or time, not {quoted(value)}.")
+        raise InputError(
+            "`{name}` must be one number or time, not {value}.", name=name, value=quoted(value)
+        )
     return column
 
 

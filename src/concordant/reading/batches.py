@@ -26,7 +26,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Batch:
-    """An Arrow table with a column for each role of the request."""
+    """An Arrow table with a column for each role of the selection."""
 
     table: Any
     origins: tuple[Origin, ...] = ()

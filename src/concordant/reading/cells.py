@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from concordant.evaluation.request import Role
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, quoted
 from concordant.reading.batches import Batch, Origin
 from concordant.reading.headers import folded
 from concordant.reading.numbers import NumberReader
+from concordant.reading.selection import Role
 from concordant.reading.spelling import trimmed
 
 _TYPED_NAMES = 200
@@ -48,7 +48,7 @@ def text_batches(
         last, columns = (cells, origin), {}
         for key, (column, kind) in roles.items():
             text = _decoded(key, cells[positions[column]], origin)
-            if kind == "number":
+            if kind in ("number", "amount"):
                 columns[key] = numbers[key].read(text, origin)
             elif kind == "label":
                 columns[key] = _labels(text)
@@ -95,8 +95,11 @@ def _decoded(key: str, cells: Any, origin: Origin) -> Any:
         texts = [cell.decode(errors="replace") for cell in cells.to_pylist()]
         row = next(row for row, text in enumerate(texts) if "\ufffd" in text)
         raise InputError(
-            f"`{key}` has {quoted(texts[row])} at {origin.locate(row)}, which is not in the "
-            "encoding of the file's first part. Name the right one with `encoding`."
+            "`{key}` has {value} at {where}, which is not in the encoding of the file's first "
+            "part. Name the right one with `encoding`.",
+            key=key,
+            value=quoted(texts[row]),
+            where=origin.locate(row),
         ) from None
 
 
@@ -122,9 +125,12 @@ def _refuse_respellings(key: str, names: Any, origin: Origin, seen: dict[str, st
         if first != name:
             where = origin.locate(pc.index(names, name).as_py())
             raise InputError(
-                f"`{key}` has both {quoted(first)} and, at {where}, {quoted(name)}. "
-                "If they are one name, spell it one way. If not, make them differ by more than "
-                "case or a full stop."
+                "`{key}` has both {value} and, at {where}, {other}. If they are one name, spell "
+                "it one way. If not, make them differ by more than case or a full stop.",
+                key=key,
+                value=quoted(first),
+                where=where,
+                other=quoted(name),
             )
 
 
@@ -135,7 +141,9 @@ def _refuse_totals(cells: Sequence[Any], origin: Origin) -> None:
             alike = pc.starts_with(pc.ascii_lower(column.view(pa.string())), word[:3].lower())
             if _TOTALS.match(word) and pc.sum(alike).as_py() <= 1:
                 raise InputError(
-                    f"The last row, {origin.locate(len(column) - 1)}, begins with {quoted(word)} "
-                    "and looks like a totals row. Remove it."
+                    "The last row, {where}, begins with {value} and looks like a totals row. "
+                    "Remove it.",
+                    where=origin.locate(len(column) - 1),
+                    value=quoted(word),
                 )
             return

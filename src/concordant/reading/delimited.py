@@ -18,13 +18,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from concordant.evaluation.request import FileOptions, Request
 from concordant.inputs.errors import InputError, quoted
 from concordant.limits import HEADER_ROWS
 from concordant.pairs.runtime.threads import one_ahead
 from concordant.reading.batches import Batch, Origin
 from concordant.reading.cells import raw_bytes, text_batches, without_empty_rows
 from concordant.reading.headers import find_header
+from concordant.reading.selection import FileOptions, Selection
 
 _HEAD_BYTES = 2**22
 _BLOCK_BYTES = 2**21
@@ -32,12 +32,18 @@ _SAMPLE_ROWS = 50
 
 
 def read_delimited(
-    path: Path, compression: str | None, request: Request, options: FileOptions, name: str | None
+    path: Path,
+    compression: str | None,
+    selection: Selection,
+    options: FileOptions,
+    name: str | None,
 ) -> Iterator[Batch]:
     if options.separator is not None and (
         len(options.separator.encode()) != 1 or options.separator in '"\r\n'
     ):
-        raise InputError(f"`separator` must be one character, not {quoted(options.separator)}.")
+        raise InputError(
+            "`separator` must be one character, not {value}.", value=quoted(options.separator)
+        )
     with pa.input_stream(str(path), compression) as stream:
         encoding, text = _decode(stream.read(_HEAD_BYTES), options.encoding)
     lines = list(islice(io.StringIO(text, newline=""), HEADER_ROWS + _SAMPLE_ROWS))
@@ -45,12 +51,12 @@ def read_delimited(
 
     def rows() -> Iterator[list[str]]:
         for start, line in enumerate(lines):
-            separator = options.separator or _separator(line, request.columns)
+            separator = options.separator or _separator(line, selection.columns)
             reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
             records.append((reader, next(reader, [])))
             yield records[-1][1]
 
-    start, found = find_header(rows(), request.columns)
+    start, found = find_header(rows(), selection.columns)
     reader, header = records[start]
     separator, skipped = reader.dialect.delimiter, start + reader.line_num
     sample = [row for row in islice(reader, _SAMPLE_ROWS) if any(map(str.strip, row))]
@@ -58,13 +64,15 @@ def read_delimited(
     if not sample and len(lines) < HEADER_ROWS + _SAMPLE_ROWS:
         return
     positions = {
-        column: position + shift for column, position in zip(request.columns, found, strict=True)
+        column: position + shift for column, position in zip(selection.columns, found, strict=True)
     }
     with (
         pa.input_stream(str(path), compression) as stream,
         closing(one_ahead(_blocks(stream, encoding, separator, skipped, width, name))) as blocks,
     ):
-        yield from text_batches(blocks, positions, request.roles, options.decimal, separator == ";")
+        yield from text_batches(
+            blocks, positions, selection.roles, options.decimal, separator == ";"
+        )
 
 
 def _decode(head: bytes, stated: str | None) -> tuple[str, str]:
@@ -73,7 +81,9 @@ def _decode(head: bytes, stated: str | None) -> tuple[str, str]:
     try:
         known = ["utf_8", "utf_16", "cp1252"] if stated is None else [codecs.lookup(stated).name]
     except LookupError:
-        raise InputError(f"`encoding` {quoted(stated)} is not a known encoding.") from None
+        raise InputError(
+            "`encoding` {value} is not a known encoding.", value=quoted(stated)
+        ) from None
     match = charset_normalizer.from_bytes(head, cp_isolation=known, threshold=10).best()
     if match is None:
         raise InputError(f"The file is not text in {' or '.join(known)}. Name its `encoding`.")
@@ -161,9 +171,12 @@ def _blocks(
             raise
         row = ragged[0]
         raise InputError(
-            f"{Origin(range(row.number, row.number + 1), name).locate(0).capitalize()} has "
-            f"{row.actual_columns} cells where the header has {width}: {quoted(row.text)}. "
-            "Correct it, or remove it if it is a note or a totals row."
+            "{where} has {actual_columns} cells where the header has {width}: {value}. Correct "
+            "it, or remove it if it is a note or a totals row.",
+            where=Origin(range(row.number, row.number + 1), name).locate(0).capitalize(),
+            actual_columns=row.actual_columns,
+            width=width,
+            value=quoted(row.text),
         ) from None
 
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from concordant.evaluation.request import FileOptions, Request
 from concordant.inputs.errors import InputError, listed, quoted
 from concordant.reading.batches import Batch, Origin, numbered
 from concordant.reading.cells import text_batches, without_empty_rows
 from concordant.reading.headers import MissingColumnError, column_positions, find_header
+from concordant.reading.selection import FileOptions, Selection
 
 BATCH_ROWS = 2**19
 _BATCH_CELLS = 2**21
@@ -42,7 +42,7 @@ def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
         else:
             found = sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
         if not found:
-            raise InputError(f"There is no file {pattern!r}.")
+            raise InputError("There is no file {pattern}.", pattern=repr(pattern))
         paths += map(Path, found)
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("One file is named twice, which would count its rows twice.")
@@ -50,38 +50,46 @@ def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
 
 
 def read_files(
-    paths: Sequence[Path], request: Request, options: FileOptions
+    paths: Sequence[Path], selection: Selection, options: FileOptions
 ) -> Generator[Batch, None, None]:
     for path in paths:
         name = path.name if len(paths) > 1 else None
         try:
-            yield from _read(path, request, options, name)
+            yield from _read(path, selection, options, name)
         except MissingColumnError as error:
-            raise MissingColumnError(f"{quoted(name)}: {error}") if name else error from None
+            raise (
+                MissingColumnError("{value}: {error}", value=quoted(name), error=error)
+                if name
+                else error
+            ) from None
         except (OSError, UnicodeError, csv.Error, pa.ArrowException) as error:
             raise unreadable(path, error) from None
 
 
 def unreadable(path: Path, error: Exception) -> InputError:
     return InputError(
-        f"{quoted(path.name)} cannot be read: {str(error).partition(chr(10))[0]!r:.300}"
+        "{value} cannot be read: {detail:.300}",
+        value=quoted(path.name),
+        detail=repr(str(error).partition(chr(10))[0]),
     )
 
 
-def batch_rows(request: Request) -> int:
-    return min(BATCH_ROWS, _BATCH_CELLS // len(request.roles))
+def batch_rows(selection: Selection) -> int:
+    return min(BATCH_ROWS, _BATCH_CELLS // len(selection.roles))
 
 
 def typed_batches(
-    tables: Iterable[Any], request: Request, name: str | None = None
+    tables: Iterable[Any], selection: Selection, name: str | None = None
 ) -> Iterator[Batch]:
-    """Batches from Arrow tables that hold `request.columns`, in that order."""
-    order = [request.columns.index(role.column) for role in request.roles.values()]
+    """Batches from Arrow tables that hold `selection.columns`, in that order."""
+    order = [selection.columns.index(role.column) for role in selection.roles.values()]
     for table, origin in numbered(tables, name):
-        yield Batch(pa.table([table.column(at) for at in order], list(request.roles)), (origin,))
+        yield Batch(pa.table([table.column(at) for at in order], list(selection.roles)), (origin,))
 
 
-def _read(path: Path, request: Request, options: FileOptions, name: str | None) -> Iterator[Batch]:
+def _read(
+    path: Path, selection: Selection, options: FileOptions, name: str | None
+) -> Iterator[Batch]:
     if str(path) == "-" or not path.is_file():  # a pipe can be read only once
         with tempfile.TemporaryDirectory(prefix="concordant-") as folder:
             copy = Path(folder, "input" + "".join(path.suffixes))
@@ -90,42 +98,42 @@ def _read(path: Path, request: Request, options: FileOptions, name: str | None) 
                 open(sys.stdin.fileno() if str(path) == "-" else path, "rb") as pipe,
             ):
                 shutil.copyfileobj(pipe, target)
-            yield from _read(copy, request, options, name)
+            yield from _read(copy, selection, options, name)
         return
     with path.open("rb") as file:
         compression = "gzip" if file.read(2) == b"\x1f\x8b" else None
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".parquet", ".pq"):
         options.allow_only("a Parquet file")
-        yield from _read_parquet(path, request, name)
+        yield from _read_parquet(path, selection, name)
     elif suffix in (".jsonl", ".ndjson"):
         options.allow_only("a JSON Lines file")
-        yield from _read_json_lines(path, compression, request, name)
+        yield from _read_json_lines(path, compression, selection, name)
     elif suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
         options.allow_only("a workbook", "sheet", "decimal")
-        yield from _read_workbook(path, request, options, name)
+        yield from _read_workbook(path, selection, options, name)
     elif suffix in _STATS_READERS:
         options.allow_only("an SPSS, Stata or SAS file")
-        yield from _read_stats(path, _STATS_READERS[suffix], request, name)
+        yield from _read_stats(path, _STATS_READERS[suffix], selection, name)
     else:
         from concordant.reading.delimited import read_delimited
 
         options.allow_only("a text file", "separator", "decimal", "encoding")
-        yield from read_delimited(path, compression, request, options, name)
+        yield from read_delimited(path, compression, selection, options, name)
 
 
-def _read_parquet(path: Path, request: Request, name: str | None) -> Iterator[Batch]:
+def _read_parquet(path: Path, selection: Selection, name: str | None) -> Iterator[Batch]:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(pa.OSFile(str(path)), pre_buffer=False, buffer_size=2**20) as file:
         names = file.schema_arrow.names
-        wanted = [names[position] for position in column_positions(names, request.columns)]
-        parts = file.iter_batches(batch_rows(request), columns=list(dict.fromkeys(wanted)))
-        yield from typed_batches((part.select(wanted) for part in parts), request, name)
+        wanted = [names[position] for position in column_positions(names, selection.columns)]
+        parts = file.iter_batches(batch_rows(selection), columns=list(dict.fromkeys(wanted)))
+        yield from typed_batches((part.select(wanted) for part in parts), selection, name)
 
 
 def _read_json_lines(
-    path: Path, compression: str | None, request: Request, name: str | None
+    path: Path, compression: str | None, selection: Selection, name: str | None
 ) -> Iterator[Batch]:
     import duckdb
 
@@ -139,21 +147,21 @@ def _read_json_lines(
             names = connection.read_json(
                 literal, maximum_depth=1, map_inference_threshold=-1, **how
             ).columns
-            wanted = [names[position] for position in column_positions(names, request.columns)]
+            wanted = [names[position] for position in column_positions(names, selection.columns)]
             # As text, since a column's first values do not tell whether all are integers.
             rows = connection.read_json(literal, columns=dict.fromkeys(wanted, "VARCHAR"), **how)
             blocks = (
                 ([part.column(key).fill_null("NA").cast(pa.binary()) for key in wanted], origin)
                 for part, origin in numbered(pa.RecordBatchReader.from_stream(rows), name)
             )
-            positions = {column: position for position, column in enumerate(request.columns)}
-            yield from text_batches(blocks, positions, request.roles, None)
+            positions = {column: position for position, column in enumerate(selection.columns)}
+            yield from text_batches(blocks, positions, selection.roles, None)
         except duckdb.Error as error:
             raise unreadable(path, error) from None
 
 
 def _read_workbook(
-    path: Path, request: Request, options: FileOptions, name: str | None
+    path: Path, selection: Selection, options: FileOptions, name: str | None
 ) -> Iterator[Batch]:
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -166,16 +174,17 @@ def _read_workbook(
             rows = grid.to_python(skip_empty_area=False)
             texts = (list(map(_cell_text, row)) for row in rows)
             try:
-                found[sheet] = rows, *find_header(texts, request.columns)
+                found[sheet] = rows, *find_header(texts, selection.columns)
             except MissingColumnError as error:
                 problems.append(f"Sheet {quoted(sheet)}: {error}")
     except CalamineError as error:
         raise unreadable(path, error) from None
     if not found:
-        raise MissingColumnError(" ".join(problems[:3]))
+        raise MissingColumnError("{problems}", problems=" ".join(problems[:3]))
     if len(found) > 1:
         raise InputError(
-            f"The sheets {listed(found)} all hold these columns. Pick one with `sheet`."
+            "The sheets {values} all hold these columns. Pick one with `sheet`.",
+            values=listed(found),
         )
     rows, header, positions = next(iter(found.values()))
     cells = [
@@ -184,8 +193,8 @@ def _read_workbook(
     ]
     if cells:
         block = without_empty_rows(cells, Origin(range(header + 2, len(rows) + 1), name))
-        places = dict(zip(request.columns, positions, strict=True))
-        yield from text_batches([block], places, request.roles, options.decimal)
+        places = dict(zip(selection.columns, positions, strict=True))
+        yield from text_batches([block], places, selection.roles, options.decimal)
 
 
 def _chosen_sheets(names: list[str], sheet: str | int | None) -> list[str]:
@@ -196,7 +205,9 @@ def _chosen_sheets(names: list[str], sheet: str | int | None) -> list[str]:
         return [names[int(sheet) - 1]]
     if not chosen:
         raise InputError(
-            f"`sheet` {quoted(sheet)} is not in the workbook, which has {listed(names)}."
+            "`sheet` {value} is not in the workbook, which has {values}.",
+            value=quoted(sheet),
+            values=listed(names),
         )
     return chosen
 
@@ -208,7 +219,7 @@ def _cell_text(cell: Any, decimal: str | None = None) -> str:
     return cell.isoformat() if isinstance(cell, date) else str(cell)
 
 
-def _read_stats(path: Path, kind: str, request: Request, name: str | None) -> Iterator[Batch]:
+def _read_stats(path: Path, kind: str, selection: Selection, name: str | None) -> Iterator[Batch]:
     try:
         import pyreadstat
     except ImportError:
@@ -218,7 +229,7 @@ def _read_stats(path: Path, kind: str, request: Request, name: str | None) -> It
     read = getattr(pyreadstat, f"read_{kind}")
     try:
         names = read(str(path), metadataonly=True, output_format="dict")[1].column_names
-        wanted = [names[position] for position in column_positions(names, request.columns)]
+        wanted = [names[position] for position in column_positions(names, selection.columns)]
         data, _ = read(str(path), usecols=wanted, output_format="dict")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise unreadable(path, error) from None
@@ -227,4 +238,4 @@ def _read_stats(path: Path, kind: str, request: Request, name: str | None) -> It
         pa.array([None if cell == "" else cell for cell in data[key]], from_pandas=True)
         for key in wanted
     ]
-    yield from typed_batches([pa.table(columns, wanted)], request, name)
+    yield from typed_batches([pa.table(columns, wanted)], selection, name)

@@ -30,7 +30,10 @@ def column_positions(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
                 f"Did you mean {listed(names[alike[name][0]] for name in near)}? " if near else ""
             )
             raise MissingColumnError(
-                f"There is no column {quoted(column)}. {hint}The columns are {listed(names, 20)}."
+                "There is no column {value}. {hint}The columns are {values}.",
+                value=quoted(column),
+                hint=hint,
+                values=listed(names, 20),
             )
     positions = []
     for column in wanted:
@@ -38,8 +41,9 @@ def column_positions(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
         found = [position for position in found if names[position] == column] or found
         if len(found) > 1:
             raise InputError(
-                f"The header {quoted(column)} is a duplicate: it heads columns "
-                f"{listed(position + 1 for position in found)}. Rename all but one."
+                "The header {value} is a duplicate: it heads columns {values}. Rename all but one.",
+                value=quoted(column),
+                values=listed(position + 1 for position in found),
             )
         positions.append(found[0])
     return positions

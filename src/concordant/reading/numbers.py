@@ -50,9 +50,11 @@ class NumberReader:
             hint = " If it has thousands separators, state the mark with `decimal`."
             only_marks = re.fullmatch(r"[-+\d.,]+", cells[row].as_py() or "")
             raise InputError(
-                f"`{self.key}` has {quoted(text[row].as_py())} at {origin.locate(row)}, which is "
-                "not a number. Correct it, or empty the cell to make it a missing value."
-                + (hint if only_marks else "")
+                "`{key}` has {value} at {where}, which is not a number. Correct it, or empty the "
+                "cell to make it a missing value." + (hint if only_marks else ""),
+                key=self.key,
+                value=quoted(text[row].as_py()),
+                where=origin.locate(row),
             )
         if self.decimal is None:
             self._note(".", cells, origin)
@@ -94,8 +96,10 @@ class NumberReader:
 
     def _doubt(self, cells: str) -> InputError:
         return InputError(
-            f"`{self.key}` has {cells}, so a mark may separate either decimals or thousands. "
-            "State the decimal mark with `decimal`."
+            "`{key}` has {cells}, so a mark may separate either decimals or thousands. State the "
+            "decimal mark with `decimal`.",
+            key=self.key,
+            cells=cells,
         )
 
 

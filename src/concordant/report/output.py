@@ -16,11 +16,13 @@ IMAGE_FORMATS = ("png", "svg", "pdf")
 
 def check_target(path: Path, sources: Iterable[Path]) -> None:
     if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
-        raise InputError(f"{str(path)!r} is the input, which would be lost. Choose another name.")
+        raise InputError(
+            "{path} is the input, which would be lost. Choose another name.", path=repr(str(path))
+        )
     if path.exists() and not path.is_file():
-        raise InputError(f"{str(path)!r} is not a regular file. Choose another name.")
+        raise InputError("{path} is not a regular file. Choose another name.", path=repr(str(path)))
     if not path.resolve().parent.is_dir():
-        raise InputError(f"The folder for {str(path)!r} does not exist.")
+        raise InputError("The folder for {path} does not exist.", path=repr(str(path)))
 
 
 def write_whole(path: Path, content: bytes, sources: Iterable[Path]) -> None:
@@ -37,13 +39,17 @@ def write_whole(path: Path, content: bytes, sources: Iterable[Path]) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{str(path)!r} cannot be written: {error.strerror}.") from None
+        raise InputError(
+            "{path} cannot be written: {strerror}.", path=repr(str(path)), strerror=error.strerror
+        ) from None
 
 
 def image_format(path: Path) -> str:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in IMAGE_FORMATS:
-        raise InputError(f"A plot's name must end in .png, .svg or .pdf, unlike {str(path)!r}.")
+        raise InputError(
+            "A plot's name must end in .png, .svg or .pdf, unlike {path}.", path=repr(str(path))
+        )
     return kind
 
 

@@ -56,7 +56,11 @@ class DynamicAuc(Stored, Printed):
         """The ROC curve at one of `times`."""
         times, wanted = on_one_scale(as_column("times", self.times), one_value("t", t))
         if wanted[0] not in times:
-            raise InputError(f"`t` must be one of the times {listed(self.times)}, not {quoted(t)}.")
+            raise InputError(
+                "`t` must be one of the times {values}, not {value}.",
+                values=listed(self.times),
+                value=quoted(t),
+            )
         return self.by_time[int(np.argmax(times == wanted[0]))]
 
     def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
@@ -217,11 +221,13 @@ def _check_horizons(status: Array, ended: Array, shown: Array) -> None:
     first_case = np.argmax(is_event) if is_event.any() else status.size
     if ended.min() <= first_case:
         raise UndefinedError(
-            f"There are no cases at `times` {listed(shown[ended <= first_case])}: no event has "
-            "happened by then. Choose later times."
+            "There are no cases at `times` {values}: no event has happened by then. Choose later "
+            "times.",
+            values=listed(shown[ended <= first_case]),
         )
     if ended.max() == status.size:
         raise UndefinedError(
-            f"No row is followed beyond `times` {listed(shown[ended == status.size])}, so there "
-            "are no surviving controls. Choose times below the last observed time."
+            "No row is followed beyond `times` {values}, so there are no surviving controls. "
+            "Choose times below the last observed time.",
+            values=listed(shown[ended == status.size]),
         )

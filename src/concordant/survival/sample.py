@@ -66,10 +66,12 @@ def follow_up(
         row = int(np.argmax(late))
         raise rows.located(
             InputError(
-                f"`entry` must come before `{time.name}`, but at position {row} it is "
-                f"{quoted(entry.labels(entry.values)[row])} and the exit is "
-                f"{quoted(time.labels(time.values)[row])}. Correct or remove such rows.",
+                "`entry` must come before `{name}`, but at {position} it is {value} and the exit "
+                "is {other}. Correct or remove such rows.",
                 row,
+                name=time.name,
+                value=quoted(entry.labels(entry.values)[row]),
+                other=quoted(time.labels(time.values)[row]),
             )
         )
     return followup
