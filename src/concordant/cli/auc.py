@@ -1,0 +1,66 @@
+"""`concordant auc`: a binary outcome."""
+
+from typing import Any
+
+import click
+
+from concordant.cli import options as shared
+from concordant.cli.command import Command
+
+
+@click.command(cls=Command)
+@shared.outcome
+@shared.column(
+    "--score",
+    "scores",
+    multiple=True,
+    required=True,
+    help="Higher points to a case. Repeat to compare.",
+)
+@shared.positive
+@shared.estimating
+@click.option(
+    "--threshold", type=shared.number, metavar="VALUE", help="Show the rates at this cut-off."
+)
+@click.option(
+    "--sensitivity", type=float, metavar="RATE", help="Find the best cut-off with at least this."
+)
+@click.option(
+    "--specificity", type=float, metavar="RATE", help="Find the best cut-off with at least this."
+)
+@shared.choice(
+    "--best", among="youden closest", default=False, help="Find the best cut-off by this rule."
+)
+@click.option(
+    "--cost",
+    type=float,
+    default=1,
+    help="Of a false negative against a false positive, for --best.",
+)
+@click.option(
+    "--prevalence", type=float, metavar="SHARE", help="For --best and the predictive values."
+)
+@click.option(
+    "--resamples", "n_resamples", type=int, metavar="N", help="Try found cut-offs out of bag."
+)
+@click.option("--seed", "rng", type=int, help="Makes --resamples repeatable.")
+@click.option(
+    "--partial-specificity", type=(float, float), metavar="LOW HIGH", help="A partial AUC."
+)
+@click.option(
+    "--partial-sensitivity", type=(float, float), metavar="LOW HIGH", help="A partial AUC."
+)
+@shared.reading
+def auc(**options: Any) -> None:
+    """The AUC of each score for a binary outcome.
+
+    \b
+    Examples:
+      concordant auc study.csv --outcome status --positive ill --score marker --score age
+      concordant auc study.xlsx --outcome ill --score marker --best youden --report study.html
+      concordant auc loans.csv --outcome bad --score pd --by month --null 0.78 --alternative less
+      concordant auc 'logs/*.parquet' --outcome clicked --score p --memory 1GB --format json
+    """
+    from concordant.cli.running import run_evaluation
+
+    run_evaluation(options)
