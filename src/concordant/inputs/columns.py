@@ -10,6 +10,12 @@ from numpy.typing import NDArray
 from concordant.inputs.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+Keys: TypeAlias = NDArray[np.float64 | np.float32 | np.int64]
+"""Values without NaN that order and tie exactly as the caller's scores or times do."""
+
 Data: TypeAlias = Any
 """A list, NumPy array, pandas, Polars or Arrow column or table, or PyTorch tensor."""
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from concordant.inputs.columns import Array, Column
+from concordant.inputs.columns import Array, Column, Flags
 from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
 from concordant.inputs.options import check_single
 
@@ -84,7 +85,7 @@ def _check_positive(name: str, found: list[Any], pos_label: Any) -> None:
         )
 
 
-def _two_classes(labels: Column) -> Array:
+def _two_classes(labels: Column, remedy: str = "") -> Array:
     missing = labels.missing()
     values = labels.values if missing is None else labels.values[~missing]
     if not values.size:
@@ -104,7 +105,7 @@ def _two_classes(labels: Column) -> Array:
     )
     raise InputError(
         "`{name}` must be binary, but has {count:,} distinct labels ({values}), such as {rarest} "
-        "at {position}. " + (hint or "Correct or remove the rows with other labels."),
+        "at {position}. " + (remedy or hint or "Correct or remove the rows with other labels."),
         position,
         name=labels.name,
         count=distinct.size,
@@ -113,47 +114,100 @@ def _two_classes(labels: Column) -> Array:
     )
 
 
-def event_status(event: Column, cause: Any, *, must_occur: bool = True) -> Array:
-    """CENSORED, EVENT or COMPETING for each row of a column without missing values."""
-    if cause is None and event.values.dtype == np.bool_:
-        return event.values.astype(np.int8)
-    check_single("cause", cause)
-    if cause == 0:
+def event_status(
+    event: Column,
+    cause: Any,
+    *,
+    pos_label: Any = None,
+    censored: Any = None,
+    must_occur: bool = True,
+) -> NDArray[np.int8]:
+    """CENSORED, EVENT or COMPETING for each row of a column without missing values.
+
+    Without `must_occur`, the rows need not have the `cause` or the censored label.
+    """
+    if cause is pos_label is censored is None:
+        return _zero_or_one(event).astype(np.int8)
+    for name, label in ("cause", cause), ("pos_label", pos_label), ("censored", censored):
+        check_single(name, label)
+    if cause is None:
+        return _one_of_two(event, pos_label, censored).astype(np.int8)
+    if pos_label is not None:
+        raise InputError("`cause` and `pos_label` both name the event. Give only `cause`.")
+    if cause == (0 if censored is None else censored):
         raise InputError(
-            "`cause` must be one code other than 0 (censored), not {value}.", value=quoted(cause)
+            "`cause` must be one code other than {value}, which stands for a censored row. If it "
+            "does not, name the label that does with `censored`.",
+            value=quoted(cause),
         )
-    if (
-        event.values.size
-        and event.categories is not None
-        and not all(hasattr(code, "as_integer_ratio") for code in event.categories)
-    ):
-        counts = np.bincount(event.values)
-        position = int(np.argmin(counts[event.values]))
-        raise InputError(
-            "`{name}` must hold numeric codes with 0 for a censored row, but has {value} at "
-            "{position}. Recode it.",
-            position,
-            name=event.name,
-            value=quoted(event.categories[event.values[position]]),
-        )
-    codes = event.labels(event.values)
-    happened, of_cause = codes != 0, codes == (1 if cause is None else cause)
-    if cause is None and np.count_nonzero(happened) != np.count_nonzero(of_cause):
-        position = int(np.argmax(happened & ~of_cause))
-        raise InputError(
-            "`{name}` must be 0 (censored) or 1 (event), but has {value} at {position}. If it is "
-            "coded 1/2 for censored/event, recode it to 0/1. For competing risks, name the event "
-            "of interest with `cause`.",
-            position,
-            name=event.name,
-            value=quoted(codes[position]),
-        )
-    if cause is not None and must_occur and not of_cause.any():
+    of_cause = has_label(event, cause)
+    is_censored = has_label(event, 0 if censored is None else censored)
+    if must_occur and not of_cause.any():
         raise UndefinedError(
             "No event has `cause` {value}: `{name}` holds {values}.",
             value=quoted(cause),
             name=event.name,
-            values=listed(np.unique(codes)),
+            values=_held(event),
         )
-    status: Array = happened.astype(np.int8) * np.int8(COMPETING) - of_cause
+    # Without this check, R's coding of 1 for censored and 2 for dead would pass as two causes.
+    if must_occur and censored != 0 and event.values.dtype != np.bool_ and not is_censored.any():
+        raise InputError(
+            "No row of `{name}` has the censored label {value}: it holds {values}. Name that "
+            "label with `censored`, or set `censored` to 0 if no row is censored.",
+            name=event.name,
+            value=quoted(0 if censored is None else censored),
+            values=_held(event),
+        )
+    status: NDArray[np.int8] = (~is_censored).astype(np.int8) * np.int8(COMPETING) - of_cause
     return status
+
+
+def has_label(column: Column, label: Any) -> Flags:
+    """Which rows hold this label."""
+    if column.categories is None:
+        return np.asarray(column.values == label)
+    return np.array([item == label for item in column.categories], np.bool_)[column.values]
+
+
+def _held(column: Column) -> str:
+    return listed(column.labels(np.unique(column.values)[:7]))
+
+
+def _zero_or_one(event: Column) -> Flags:
+    if event.values.dtype == np.bool_:
+        return event.values
+    happened = has_label(event, 1)
+    known = happened | has_label(event, 0)
+    if not known.all():
+        # The rarest label is the likeliest slip of the pen.
+        _, first, counts = np.unique(event.values[~known], return_index=True, return_counts=True)
+        position = int(np.flatnonzero(~known)[first[np.argmin(counts)]])
+        raise InputError(
+            "`{name}` must be 0 (censored) or 1 (event), but has {value} at {position}. For two "
+            "other labels, such as 1/2, name the event with `pos_label` or the other with "
+            "`censored`. For competing risks, name the event of interest with `cause`.",
+            position,
+            name=event.name,
+            value=quoted(event.labels(event.values)[position]),
+        )
+    return happened
+
+
+def _one_of_two(event: Column, pos_label: Any, censored: Any) -> Flags:
+    named = {"pos_label": pos_label, "censored": censored}
+    named = {name: label for name, label in named.items() if label is not None}
+    if len(named) == 2 and pos_label == censored:
+        raise InputError("`pos_label` and `censored` must name different labels.")
+    found = _two_classes(event, "For competing risks, name the event of interest with `cause`.")
+    held = event.labels(found).tolist()
+    unnamed = [label for label in held if label not in named.values()]
+    for name, label in named.items():
+        if label not in held and len(unnamed) + len(named) > 2:
+            raise InputError(
+                "`{option}` is {value}, but `{name}` holds {values}. Name one of those.",
+                option=name,
+                value=quoted(label),
+                name=event.name,
+                values=listed(held),
+            )
+    return ~has_label(event, censored) if pos_label is None else has_label(event, pos_label)

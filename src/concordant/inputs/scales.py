@@ -84,6 +84,11 @@ def _is_numeric(categories: Array) -> bool:
     return numbers and bool(np.all(categories[1:] > categories[:-1]))
 
 
+def holds_numbers(column: Column) -> bool:
+    """Whether the column's values, or else its categories, are ordered as numbers or times are."""
+    return column.categories is None or _is_numeric(column.categories)
+
+
 def fits_floats(values: Array) -> bool:
     if values.dtype.kind in "iu" and values.itemsize == 8 and values.size:
         return max(-int(values.min()), int(values.max())) <= EXACT_FLOATS

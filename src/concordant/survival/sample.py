@@ -9,7 +9,7 @@ from concordant.inputs.columns import Array, Column, Data, as_column
 from concordant.inputs.errors import InputError, quoted
 from concordant.inputs.labels import EVENT, event_status
 from concordant.inputs.rows import Rows, usable_rows
-from concordant.inputs.scales import on_one_scale
+from concordant.inputs.scales import holds_numbers, on_one_scale
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ class Followup:
     """Other rows, from which the censoring curve comes."""
 
 
-def event_column(event: Data | None) -> Column | None:
+def event_column(event: Data | bool | None) -> Column | None:
     """None means that every row is an event."""
     if event is False or event is np.False_:
         raise InputError("`event` is False, so all rows are censored and no pair is comparable.")
@@ -40,19 +40,29 @@ def follow_up(
     event: Column | None,
     *,
     cause: Any = None,
+    pos_label: Any = None,
+    censored: Any = None,
     entry: Column | None = None,
     horizons: Column | None = None,
     censoring: Any = None,
 ) -> Followup:
-    if cause is not None and event is None:
-        raise InputError("`cause` needs `event` to hold each row's code.")
+    """The kept rows' outcomes. `event` is None for a measurement, which may be negative."""
+    labels = {"cause": cause, "pos_label": pos_label, "censored": censored}
+    for name, label in labels.items():
+        if label is not None and event is None:
+            raise InputError(f"`{name}` needs `event` to hold each row's code.")
     time = time.take(rows.kept)
     try:
-        status = _status(None if event is None else event.take(rows.kept), time, cause)
+        if event is None:
+            status = np.full(time.values.size, EVENT, np.int8)
+        else:
+            status = event_status(event.take(rows.kept), **labels)
+            if entry is None:
+                _check_not_negative(time)
     except InputError as error:
         raise rows.located(error) from None
     other_time, other_status = (
-        (None, None) if censoring is None else _training_rows(censoring, cause)
+        (None, None) if censoring is None else _training_rows(censoring, labels)
     )
     entry = None if entry is None else entry.take(rows.kept)
     given = [column for column in (time, entry, horizons, other_time) if column is not None]
@@ -77,15 +87,24 @@ def follow_up(
     return followup
 
 
-def _status(event: Column | None, time: Column, cause: Any, must_occur: bool = True) -> Array:
-    if event is None:
-        return np.full(time.values.size, EVENT, np.int8)
-    return event_status(event, cause, must_occur=must_occur)
+def _check_not_negative(time: Column) -> None:
+    values = time.labels(time.values) if holds_numbers(time) else time.values
+    if values.dtype.kind == "M" or not values.size or values.min() >= 0:
+        return
+    position = int(np.argmax(values < 0))
+    raise InputError(
+        "`{name}` has the negative follow-up time {value} at {position}. Times count from 0, "
+        "unless each row has an `entry`. If the sign marks censored rows, drop the sign.",
+        position,
+        name=time.name,
+        value=quoted(values[position]),
+    )
 
 
-def _training_rows(censoring: Any, cause: Any) -> tuple[Column, Array]:
+def _training_rows(censoring: Any, labels: dict[str, Any]) -> tuple[Column, Array]:
     if not isinstance(censoring, tuple | list) or len(censoring) != 2:
         raise InputError("`censoring` must be a pair (time, event) of other rows.")
     time, event = as_column("censoring[0]", censoring[0]), as_column("censoring[1]", censoring[1])
     usable_rows([time, event], nan_policy=None)
-    return time, _status(event, time, cause, must_occur=False)
+    _check_not_negative(time)
+    return time, event_status(event, **labels, must_occur=False)
