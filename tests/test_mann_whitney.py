@@ -57,7 +57,7 @@ def test_huge_ties_keep_their_digits():
 
 def test_a_large_exact_test_is_refused_and_auto_avoids_it(rng):
     x, y = rng.normal(size=(2, 3000))
-    assert cd.mann_whitney(x, y).method == "asymptotic"
+    assert cd.mann_whitney(x, y).method == "skew-corrected"
     with pytest.raises(cd.InputError, match=r"limit is 1e\+10 steps"):
         cd.mann_whitney(x, y, method="exact")
 

@@ -20,6 +20,8 @@ from .binary.power import auc_sample_size as auc_sample_size
 from .binary.power import compare_sample_size as compare_sample_size
 from .binary.roc_analysis import Roc as Roc
 from .binary.roc_analysis import roc as roc
+from .binary.screening import screen as screen
+from .binary.screening_result import Screen as Screen
 from .evaluation.evaluating import evaluate as evaluate
 from .evaluation.results import Report as Report
 from .inference.bootstrap import Bootstrap as Bootstrap

@@ -24,6 +24,9 @@ TABLE_GROUPS = 10**6
 BREAKDOWN_GROUPS = 1_000
 """Groups in `auc_breakdown`, whose result has a cell for every two."""
 
+SCREEN_CELLS = 2 * 10**8
+"""Groups times columns in one `screen`, whose result takes about 40 bytes for each."""
+
 CLASSES = 5_000
 """Classes in `multiclass_auc`."""
 

@@ -1,16 +1,14 @@
 """Mann-Whitney's test, whose statistic is the number of pairs won."""
 
-import math
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from concordant import limits
-from concordant.inference.design import dot
 from concordant.inference.display import Printed, p_equals
-from concordant.inference.intervals import normal_tail, sided_pvalue
-from concordant.inputs.columns import Array, Data, as_column
+from concordant.inference.intervals import sided_pvalue
+from concordant.inputs.columns import Data, Floats, as_column
 from concordant.inputs.errors import InputError
 from concordant.inputs.options import Alternative, NanPolicy, check_alternative, check_choice
 from concordant.inputs.rows import usable_rows
@@ -20,25 +18,49 @@ from concordant.pairs.sorting.merging import count_sorted_pairs, tie_sizes
 from concordant.pairs.sorting.ordering import sort_in_place
 from concordant.pairs.two_classes.levels import CASE, CONTROL
 from concordant.pairs.two_classes.permutation import exact_cost, lower_tail
+from concordant.pairs.two_classes.tails import SIDES, rank_powers, rank_sum_pvalue
 from concordant.pairs.two_classes.tally import Tally
 
-MannWhitneyMethod: TypeAlias = Literal["auto", "exact", "asymptotic"]
+MannWhitneyMethod: TypeAlias = Literal["auto", "exact", "skew-corrected", "asymptotic"]
 
-_QUICK_STEPS = 2e8
-"""A few hundredths of a second."""
+QUICK_STEPS = 2e8
+"""Additions in an exact test that takes a few hundredths of a second."""
+
+QUICK_CELLS = 4e6
+"""Cells in the table of such a test."""
 
 
 @dataclass(frozen=True, repr=False)
 class MannWhitney(Printed):
-    """`statistic` is U: the pairs that the first sample wins, with a tie as half."""
+    """The result of `mann_whitney`.
+
+    Attributes
+    ----------
+    statistic : float
+        U: the pairs that the first sample wins, with a tie as half.
+    pvalue : float
+    auc : float
+        U as a share of all pairs.
+    alternative : {"two-sided", "greater", "less"}
+    method : {"exact", "skew-corrected", "asymptotic"}
+        How the p-value was found.
+
+    Examples
+    --------
+    >>> mann_whitney([3, 5, 6], [1, 2, 4])
+    Mann-Whitney U = 8, p = 0.200
+      Test: exact, two-sided
+      AUC:  0.889
+    """
 
     statistic: float
     pvalue: float
     auc: float
     alternative: Alternative
-    method: Literal["exact", "asymptotic"]
+    method: Literal["exact", "skew-corrected", "asymptotic"]
 
     def to_dict(self) -> dict[str, Any]:
+        """The attributes as plain values."""
         return asdict(self)
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
@@ -55,10 +77,33 @@ def mann_whitney(
     method: MannWhitneyMethod = "auto",
     nan_policy: NanPolicy = "raise",
 ) -> MannWhitney:
-    """Test whether two samples come from one distribution; "greater" means that x is higher.
+    """Test whether two samples come from one distribution, by the pairs that `x` wins.
 
-    "exact" uses every relabelling of the values as they are, ties included. "asymptotic" corrects
-    for ties and continuity. "auto" is exact wherever that is quick.
+    A pair is won by the higher value, and a tie counts half.
+
+    Parameters
+    ----------
+    x, y : array-like
+        The two samples, which may differ in length.
+    alternative : {"two-sided", "greater", "less"}
+        "greater" means that `x` is higher. Two-sided doubles the smaller tail.
+    method : {"auto", "exact", "skew-corrected", "asymptotic"}
+        "exact" uses every relabelling of the values as they are, ties included. "asymptotic" is
+        SciPy's normal law, corrected for ties and continuity; its p-values are far too small when
+        most values tie. "skew-corrected" allows for that, and is the same without ties. "auto" is
+        exact wherever that is quick, and otherwise skew-corrected.
+    nan_policy : {"raise", "omit"}
+        Whether a missing value is an error or is left out.
+
+    Returns
+    -------
+    MannWhitney
+        U, the p-value, the AUC and the method that was used.
+
+    References
+    ----------
+    Mann and Whitney (1947). On a test of whether one of two random variables is stochastically
+    larger than the other. Annals of Mathematical Statistics 18, 50-60.
 
     Examples
     --------
@@ -82,62 +127,76 @@ def rank_sum_test(tally: Tally, alternative: Alternative, method: MannWhitneyMet
     return _test(cases, controls, won, lost, ties, alternative, method)
 
 
+def check_test(alternative: Alternative, method: MannWhitneyMethod) -> None:
+    check_alternative(alternative)
+    check_choice("method", method, get_args(MannWhitneyMethod))
+
+
+class ExactTest(NamedTuple):
+    """What the exact test needs. `ties` has the rows at each ascending score."""
+
+    ties: Floats
+    cases: int
+    controls: int
+    margin: int
+    """Pairs won less pairs lost."""
+
+    def cost(self) -> tuple[float, float]:
+        """Its additions, and the cells of its table."""
+        return exact_cost(self.ties, *self._table()) if self.ties.size > 1 else (0, 0)
+
+    def pvalue(self, alternative: Alternative) -> float:
+        if self.ties.size == 1:
+            return 1.0
+        drawn, top = self._table()
+        cases_low = self.margin <= 0
+        ties = self.ties if cases_low == (drawn == self.cases) else self.ties[::-1]
+        near, equal = lower_tail(ties, drawn, top)
+        far = 1 - near + equal
+        return sided_pvalue(*((far, near) if cases_low else (near, far)), alternative)
+
+    def _table(self) -> tuple[int, int]:
+        # Work in the nearer tail, drawing the smaller class: both shrink the table.
+        return min(self.cases, self.controls), self.cases * self.controls - abs(self.margin)
+
+
+def is_quick(steps: float, cells: float) -> bool:
+    return steps <= QUICK_STEPS and cells <= QUICK_CELLS
+
+
+def check_exact_cost(what: str, steps: float, cells: float) -> None:
+    if steps > limits.EXACT_TEST_STEPS or cells > limits.EXACT_TEST_CELLS:
+        raise InputError(
+            f"The exact test of {what} is too large: it needs at least {steps:.1e} steps and "
+            f"{cells:.1e} cells, and the limit is {limits.EXACT_TEST_STEPS:.0e} steps and "
+            f"{limits.EXACT_TEST_CELLS:.0e} cells. Leave `method` at its default."
+        )
+
+
 def _test(
     cases: int,
     controls: int,
     won: int,
     lost: int,
-    ties: Array | None,
+    ties: Floats | None,
     alternative: Alternative,
     method: MannWhitneyMethod,
 ) -> MannWhitney:
     """`ties` has the rows at each distinct score, and may be None if all scores differ."""
-    check_alternative(alternative)
-    check_choice("method", method, ("auto", "exact", "asymptotic"))
+    check_test(alternative, method)
     tied = cases * controls - won - lost
-    tails = None if method == "asymptotic" else _exact(ties, cases, controls, won, lost, method)
-    upper, lower = tails or _asymptotic(ties, cases, controls, (won - lost) / 2)
-    return MannWhitney(
-        (2 * won + tied) / 2,
-        sided_pvalue(upper, lower, alternative),
-        share_won(won, lost, tied),
-        alternative,
-        "exact" if tails else "asymptotic",
-    )
-
-
-def _asymptotic(
-    ties: Array | None, cases: int, controls: int, excess: float
-) -> tuple[float, float]:
-    rows = float(cases + controls)
-    # N^3 - sum(t^3), term by term, so that one huge tie cannot cancel the digits away.
-    untied = rows**3 - rows if ties is None else dot(ties * (rows - ties), rows + ties)
-    sd = math.sqrt(cases * controls / 12 * untied / (rows * (rows - 1)))
-    if sd == 0:
-        return 1.0, 1.0
-    return normal_tail((excess - 0.5) / sd), normal_tail((-excess - 0.5) / sd)
-
-
-def _exact(
-    ties: Array | None, cases: int, controls: int, won: int, lost: int, method: str
-) -> tuple[float, float] | None:
-    """Both tails, or None if "auto" would take too long."""
-    if won == lost == 0:
-        return 1.0, 1.0
-    # Work in the nearer tail, drawing the smaller class: both shrink the table.
-    drawn, top = min(cases, controls), cases * controls - abs(won - lost)
     ties = np.broadcast_to(1.0, cases + controls) if ties is None else ties
-    steps, cells = exact_cost(ties, drawn, top)
-    if method == "auto" and (steps > _QUICK_STEPS or cells > _QUICK_STEPS / 50):
-        return None
-    if steps > limits.EXACT_TEST_STEPS or cells > limits.EXACT_TEST_CELLS:
-        raise InputError(
-            f"The exact test of {cases:,} against {controls:,} rows is too large: it needs "
-            f"{steps:.1e} steps and {cells:.1e} cells, and the limit is "
-            f"{limits.EXACT_TEST_STEPS:.0e} steps and {limits.EXACT_TEST_CELLS:.0e} cells. "
-            'Use `method="asymptotic"`.'
-        )
-    cases_low = won <= lost
-    near, equal = lower_tail(ties if cases_low == (drawn == cases) else ties[::-1], drawn, top)
-    far = 1 - near + equal
-    return (far, near) if cases_low else (near, far)
+    exact = ExactTest(ties, cases, controls, won - lost)
+    if method == "auto":
+        method = "exact" if is_quick(*exact.cost()) else "skew-corrected"
+    elif method == "exact":
+        check_exact_cost(f"{cases:,} against {controls:,} rows", *exact.cost())
+    if method == "exact":
+        pvalue = exact.pvalue(alternative)
+    else:
+        sizes, corrected = (float(cases), float(controls)), method == "skew-corrected"
+        powers = rank_powers(ties, sum(sizes))
+        pvalue = rank_sum_pvalue(*sizes, (won - lost) / 2, powers, SIDES[alternative], corrected)
+    return MannWhitney(
+        (2 * won + tied) / 2, pvalue, share_won(won, lost, tied), alternative, method
+    )
