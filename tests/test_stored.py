@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 import concordant as cd
-from concordant.inference import stored
+from concordant import storage as stored
 
 FOLDER = Path(__file__).parent / "stored"
 ROW = np.arange(24)

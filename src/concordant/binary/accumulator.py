@@ -8,7 +8,6 @@ import numpy as np
 
 from concordant.binary.roc_analysis import Roc, TalliedRoc
 from concordant.binary.sample import check_class_weights, checked_tally, one_class
-from concordant.inference.stored import Stored
 from concordant.inputs.columns import Array, Column, Data, as_column, flattened
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.labels import LabelReader
@@ -17,6 +16,7 @@ from concordant.inputs.rows import optional_column, usable_rows, weight_unit
 from concordant.inputs.scales import Scale, as_keys, fits_floats
 from concordant.pairs.sorting.ordering import sort_in_place
 from concordant.pairs.two_classes.tally import Tally
+from concordant.storage import Stored
 
 _SMALL_BUFFER, _LEAST_ROOM = 2**16, 2**20
 _ROWS_PER_LEVEL = 12

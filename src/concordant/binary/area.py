@@ -8,11 +8,11 @@ from concordant.binary.curve import Curve
 from concordant.inference.design import Design, too_few
 from concordant.inference.estimate import PairEstimate
 from concordant.inference.intervals import IntervalMethod
-from concordant.inference.stored import lazy
 from concordant.inputs.columns import Array
 from concordant.pairs.counts import PairCounts
 from concordant.pairs.two_classes.summary import Summary
 from concordant.pairs.two_classes.tally import Tally
+from concordant.storage import lazy
 
 
 class Area(PairEstimate):

@@ -8,7 +8,6 @@ import numpy as np
 from concordant.binary.grouped import GroupedAuc, grouped_sample
 from concordant.inference.design import cluster_codes, too_few
 from concordant.inference.intervals import score_q
-from concordant.inference.stored import lazy
 from concordant.inputs.columns import Array, Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import Direction, NanPolicy
@@ -16,6 +15,7 @@ from concordant.inputs.rows import optional_column
 from concordant.pairs.sorting.groups import is_nested
 from concordant.pairs.sorting.ordering import order_by_group, rank_rows
 from concordant.pairs.two_classes.tally import add_by_level, unit_influence
+from concordant.storage import lazy
 
 
 class CrossValidatedAuc(GroupedAuc):

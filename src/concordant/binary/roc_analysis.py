@@ -18,7 +18,6 @@ from concordant.binary.operating import (
 from concordant.binary.sample import binary_sample, check_classes, checked_tally
 from concordant.inference.bootstrap import resample, tails
 from concordant.inference.design import Design, cluster_codes, dot
-from concordant.inference.stored import frozen, lazy
 from concordant.inputs.columns import Array, Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, quoted
 from concordant.inputs.options import Alternative, Direction, NanPolicy, Seed, check_flag
@@ -33,6 +32,7 @@ from concordant.pairs.two_classes.tally import (
     tally_ranked,
     unit_influence,
 )
+from concordant.storage import frozen, lazy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

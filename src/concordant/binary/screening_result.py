@@ -10,10 +10,10 @@ from concordant import limits
 from concordant.inference import intervals
 from concordant.inference.adjusting import FamilyAdjustment
 from concordant.inference.display import Printed, p_equals, with_interval
-from concordant.inference.stored import Stored
 from concordant.inputs.columns import Array, Flags, Floats, Ints
 from concordant.inputs.errors import quoted
 from concordant.inputs.options import Alternative, check_choice, whole_number
+from concordant.storage import Stored
 
 if TYPE_CHECKING:
     import pandas

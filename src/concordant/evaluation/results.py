@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from concordant.evaluation.findings import Finding
 from concordant.evaluation.request import Request
-from concordant.inference.stored import Stored
+from concordant.storage import Stored
 
 if TYPE_CHECKING:
     import pandas

@@ -8,9 +8,9 @@ import numpy as np
 
 from concordant.inference import intervals
 from concordant.inference.display import Printed, p_equals, with_interval
-from concordant.inference.stored import Stored, lazy
 from concordant.inputs.columns import Array
 from concordant.inputs.options import Alternative, number_between
+from concordant.storage import Stored, lazy
 
 _NO_VARIATION = "Every row moves both estimates alike, so more data is needed."
 

@@ -13,7 +13,6 @@ from concordant.inference.bootstrap import Bootstrap, resample
 from concordant.inference.design import Design
 from concordant.inference.display import Printed, with_interval
 from concordant.inference.intervals import INTERVAL_METHODS, HypothesisTest, IntervalMethod
-from concordant.inference.stored import Stored, frozen, lazy
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.options import (
@@ -24,6 +23,7 @@ from concordant.inputs.options import (
     number_between,
 )
 from concordant.pairs.counts import PairCounts
+from concordant.storage import Stored, frozen, lazy
 
 
 class Estimate(Stored, Printed):

@@ -9,7 +9,6 @@ import numpy as np
 from concordant.inference.design import Design, cluster_codes, too_few
 from concordant.inference.estimate import PairEstimate
 from concordant.inference.intervals import IntervalMethod
-from concordant.inference.stored import lazy
 from concordant.inputs.columns import Array, Column, Data, as_column
 from concordant.inputs.errors import InputError, quoted
 from concordant.inputs.labels import COMPETING, EVENT
@@ -21,6 +20,7 @@ from concordant.pairs.counts import PairCounts, share_won
 from concordant.pairs.ordered.harrell import count_plain_pairs
 from concordant.pairs.sorting.gathering import gathered
 from concordant.pairs.sorting.groups import group_codes
+from concordant.storage import lazy
 from concordant.survival.counting import WEIGHTINGS, PairRule, WeightedPairs
 from concordant.survival.sample import Followup, event_column, follow_up
 from concordant.survival.timeline import CensoringCurve, build_timeline

@@ -10,7 +10,6 @@ from concordant.inference.comparison import by_key
 from concordant.inference.design import Design, cluster_codes
 from concordant.inference.display import Printed, with_interval
 from concordant.inference.intervals import IntervalMethod
-from concordant.inference.stored import Stored
 from concordant.inputs.columns import Array, Column, Data, as_column, as_columns
 from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
 from concordant.inputs.labels import CENSORED, EVENT
@@ -19,6 +18,7 @@ from concordant.inputs.rows import Rows, optional_column, usable_rows
 from concordant.inputs.scales import as_keys, on_one_scale, one_value
 from concordant.pairs.runtime.threads import map_threads
 from concordant.pairs.sorting.ordering import Ranks, rank_rows
+from concordant.storage import Stored
 from concordant.survival.sample import Followup, event_column, follow_up
 from concordant.survival.time_roc import Cohort, RankedRisk, TimeRoc
 from concordant.survival.timeline import CensoringCurve, Timeline, build_timeline, inverse_censoring

@@ -6,7 +6,6 @@ import numpy as np
 
 from concordant.binary.roc_analysis import Roc
 from concordant.inference.design import Design, too_few
-from concordant.inference.stored import lazy
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError
 from concordant.inputs.labels import COMPETING, EVENT
@@ -14,6 +13,7 @@ from concordant.inputs.scales import Scale
 from concordant.pairs.ordered.risk_sets import add_censoring_term
 from concordant.pairs.sorting.ordering import Ranks
 from concordant.pairs.two_classes.tally import Tally, add_by_level, unit_influence
+from concordant.storage import lazy
 from concordant.survival.timeline import Timeline
 
 
