@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 import concordant as cd
 
@@ -63,6 +64,12 @@ SCORES = {
     "arrow sliced": pa.array([None, *RANKS]).slice(1),
     "arrow chunked": pa.chunked_array([RANKS[:2], RANKS[2:]]),
     "arrow decimal": pa.array([Decimal(rank) for rank in RANKS]),
+    "cells that are arrays": pd.Series(list(np.array(RANKS)[:, None])),
+    "cells that are lists": pd.Series([[rank] for rank in RANKS]),
+    "sparse matrix": sparse.csr_matrix(np.array(RANKS)[:, None]),
+    "sparse vector": sparse.coo_array(np.array(RANKS)),
+    "pandas bands": pd.cut(RANKS, 5),
+    "pandas periods": pd.PeriodIndex.from_ordinals(RANKS, freq="M"),
     "arrow table": pa.table({"a": RANKS}),
 }
 
@@ -127,6 +134,9 @@ MISSING = [
     pl.Series([*(2**60 + rank for rank in RANKS), None]),
     pl.Series([*map(float, RANKS), float("nan")]),
     pa.array([*RANKS, None]),
+    pd.cut([*RANKS, np.nan], 5),
+    pa.array(pd.cut([*RANKS, np.nan], 5)),
+    pd.Series(list(np.array([*RANKS, np.nan])[:, None])),
 ]
 
 
@@ -164,6 +174,10 @@ REFUSED = [
     ([0, 1], [1j, 2j], {}, "real numbers"),
     ([0, 1], [1, 2, 3], {}, "same length"),
     ([0, 1], [[1, 2], [3]], {}, "different lengths"),
+    ([0, 1], pd.Series(list(np.eye(2))), {}, "one number or label per row.*position 0"),
+    ([0, 1], pd.Series([{1}, {2}]), {}, "one number or label per row"),
+    ([0, 1], np.zeros(2, [("event", "?"), ("time", "f8")]), {}, "fields 'event', 'time'"),
+    ([0, 1], sparse.coo_array((10**5, 10**5)), {}, "limit.*screen"),
     ([0, 1], np.ones((2, 2, 2)), {}, "shape"),
     ([0, 1], {1, 2}, {}, "one value per row"),
     ([0, 1], None, {}, "one value per row"),

@@ -36,6 +36,9 @@ TIMES = 10_000
 POPULATION_POINTS = 10**7
 """Values of a discrete distribution that `population_auc` sums over."""
 
+DENSE_CELLS = 5 * 10**7
+"""Cells of a sparse matrix that a function other than `screen` makes dense."""
+
 HEADER_ROWS = 200
 """How far down a file its header is looked for."""
 

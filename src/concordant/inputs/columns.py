@@ -2,12 +2,25 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from enum import Enum
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from concordant.inputs.errors import InputError
+from concordant.inputs.containers import (
+    ArrayLike,
+    ArrowArray,
+    ArrowStream,
+    ListLike,
+    Precision,
+    Sparse,
+    narrow_precision,
+    sparse_values,
+    tensor_values,
+)
+from concordant.inputs.errors import InputError, listed
+from concordant.inputs.spelling import extension_speller
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
@@ -16,13 +29,14 @@ Flags: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.float64 | np.float32 | np.int64]
 """Values without NaN that order and tie exactly as the caller's scores or times do."""
 
-Data: TypeAlias = Any
-"""A list, NumPy array, pandas, Polars or Arrow column or table, or PyTorch tensor."""
-
 EXACT_FLOATS = 2**53
 """Every integer below this is a float64."""
 
 _NOT_IN_ARROW = ("Sparse", "Int128", "UInt128", "Object")
+_WHOLE = (str, bytes, tuple, frozenset, Enum)
+"""What has a length, and is one label all the same."""
+_SPANS = ("period", "interval")
+"""pandas' types that are not numbers, and yet have an order of their own."""
 
 
 @dataclass(slots=True)
@@ -35,6 +49,12 @@ class Column:
     categories: Array | None = None
     ordered: bool = True
     index: Any = None
+    precision: Precision | None = None
+    """Of the caller's floats, if NumPy lacks their type and `values` are wider."""
+    zone: str | None = None
+    """Of the caller's dates. `values` are in UTC."""
+    literal: bool = False
+    """Whether these are Python numbers, which take the type of the column that they cut."""
 
     def missing(self) -> Array | None:
         """Which rows are null, masked, NaN or NaT; None if none is."""
@@ -51,8 +71,26 @@ class Column:
         return replace(self, values=self.values[rows], null=null, index=None)
 
     def labels(self, values: Array) -> Array:
-        """What the caller wrote for these of the column's values."""
+        """What these of the column's values stand for."""
         return values if self.categories is None else self.categories[values]
+
+    def written(self, values: Array) -> Array:
+        """The labels as the caller wrote them, with dates in their own time zone."""
+        if self.zone is None:
+            return self.labels(values)
+        import pyarrow as pa
+
+        unit = np.datetime_data(values.dtype)[0]
+        dates = pa.array(values).cast(pa.timestamp(unit, self.zone))
+        if unit == "ns":  # which Python's dates cannot hold
+            exact = not (values.view(np.int64) % 1000).any()
+            dates = dates.cast(pa.timestamp("us", self.zone) if exact else pa.string())
+        return np.fromiter(dates.to_pylist(), object, values.size)
+
+
+Container: TypeAlias = ListLike | ArrayLike | ArrowStream | ArrowArray | Sparse | Column
+Data: TypeAlias = Any
+"""A list; a NumPy, JAX or sparse array; a tensor; or a pandas, Polars or Arrow column or table."""
 
 
 def as_column(name: str, data: Data) -> Column:
@@ -74,61 +112,67 @@ def by_position(name: str, data: Data) -> Column:
     return column
 
 
-def as_columns(name: str, data: Data) -> tuple[list[Column], bool]:
+def as_columns(name: str, data: Any) -> tuple[list[Column], bool]:
     """The variables in `data`, and whether it is two-dimensional."""
     if isinstance(data, Column):
         return [replace(data, name=name)], False
     if isinstance(data, list) and data and isinstance(data[0], Column):
         return [replace(column, name=name) for column in data], True
-    if hasattr(data, "detach"):
-        data = _tensor_values(data)
-    if isinstance(data, list | tuple | range):
-        data = _list_values(name, data)
     if not isinstance(data, np.ndarray):
         if hasattr(data, "columns") and hasattr(data, "shape"):
-            return [_from_library(name, column) for column in _table_columns(data)], True
+            return _table_columns(name, data), True
         if _is_library_column(data):
             return [_from_library(name, data)], False
-        data = np.asanyarray(data)
-    if isinstance(data, np.matrix):
-        data = np.asarray(data)
-    if data.ndim == 1:
-        return [_from_numpy(name, data)], False
-    if data.ndim != 2 or data.shape[1] == 0:
-        shape = "a single value" if data.ndim == 0 else f"of shape {data.shape}"
+    array, precision = as_array(name, data)
+    if array.ndim not in (1, 2) or array.shape[1:] == (0,):
+        shape = "a single value" if array.ndim == 0 else f"of shape {array.shape}"
         raise InputError(f"`{name}` must be an array with one value per row, not {shape}.")
-    return [_from_numpy(name, column) for column in data.T], True
+    columns = [_from_numpy(name, part) for part in ([array] if array.ndim == 1 else array.T)]
+    for column in columns:
+        column.precision = precision
+    return columns, array.ndim == 2
 
 
-def flattened(*arrays: Data) -> list[Data]:
+def as_array(name: str, data: Any) -> tuple[Array, Precision | None]:
+    """A list, tensor or array of any shape in NumPy, and its precision if it had to be widened."""
+    if type(data) is np.ndarray and data.dtype.isbuiltin == 1:
+        return data, None
+    if hasattr(data, "detach"):
+        return tensor_values(data), narrow_precision(data)
+    if isinstance(data, list | tuple) and data and hasattr(data[0], "detach"):
+        shared = all(getattr(item, "dtype", None) == data[0].dtype for item in data)
+        values = [tensor_values(item) if hasattr(item, "detach") else item for item in data]
+        return _list_values(name, values), narrow_precision(data[0]) if shared else None
+    if isinstance(data, list | tuple | range):
+        array = _list_values(name, data)
+    elif hasattr(data, "toarray"):
+        array = sparse_values(name, data)
+    else:
+        array = np.asarray(data) if isinstance(data, np.matrix) else np.asanyarray(data)
+    if array.dtype.type.__module__ == "ml_dtypes":  # JAX's narrow types
+        return array.astype(np.float32), narrow_precision(array)
+    return array, None
+
+
+def flattened(*arrays: Any) -> list[Any]:
     """Arrays or tensors of one shape as single columns, cell by cell. Others are left alone."""
-    arrays = tuple(_tensor_values(data) if hasattr(data, "detach") else data for data in arrays)
     given = [data for data in arrays if data is not None]
     if all(getattr(data, "ndim", 1) == 1 for data in given):
         return list(arrays)
-    if not all(isinstance(data, np.ndarray) for data in given):
+    if not all(isinstance(data, np.ndarray) or hasattr(data, "__dlpack__") for data in given):
         return list(arrays)
-    shapes = [data.shape for data in given]
+    shapes = [tuple(np.shape(data)) for data in given]
     if len({tuple(size for size in shape if size != 1) for shape in shapes}) > 1:
         raise InputError(f"The arrays of a batch must have one shape, but have {shapes}.")
-    return [None if data is None else data.ravel() for data in arrays]
+    return [data.ravel() if hasattr(data, "ravel") else data for data in arrays]
 
 
-def _is_library_column(data: Data) -> bool:
+def _is_library_column(data: Any) -> bool:
     arrow = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
     return (arrow or hasattr(data, "isna")) and getattr(data, "ndim", 1) == 1
 
 
-def _tensor_values(tensor: Data) -> Data:
-    tensor = tensor.detach().cpu()
-    # NumPy has no bfloat16; float32 holds every narrower float exactly.
-    narrow = tensor.is_floating_point() and tensor.element_size() < 4
-    return (tensor.float() if narrow else tensor).numpy()
-
-
-def _list_values(name: str, items: Data) -> Array:
-    if len(items) and hasattr(items[0], "detach"):
-        items = [_tensor_values(item) for item in items]
+def _list_values(name: str, items: Any) -> Array:
     try:
         values = np.asarray(items)
     except ValueError:
@@ -142,10 +186,17 @@ def _list_values(name: str, items: Data) -> Array:
     return values
 
 
-def _table_columns(table: Data) -> list[Data]:
+def _table_columns(name: str, table: Any) -> list[Column]:
     if hasattr(table, "iloc"):  # by position, since pandas allows one name twice
-        return [column for _, column in table.items()]
-    return list(table.get_columns() if hasattr(table, "get_columns") else table.columns)
+        return [_from_library(name, column) for _, column in table.items()]
+    if hasattr(table, "get_columns"):
+        return [_from_library(name, column) for column in table.get_columns()]
+    import pyarrow as pa
+
+    return [
+        _from_arrow(name, pa.chunked_array(column), field.metadata)
+        for column, field in zip(table.columns, table.schema, strict=True)
+    ]
 
 
 def _from_numpy(name: str, array: Array) -> Column:
@@ -161,6 +212,13 @@ def _from_numpy(name: str, array: Array) -> Column:
         if kind == "b" and array.view(np.uint8).max(initial=0) > 1:  # as in Pillow's masks
             array = array.view(np.uint8) != 0
         return Column(name, array, null)
+    if array.dtype.names:
+        raise InputError(
+            "`{name}` is a structured array with the fields {values}. Pass each field as an "
+            "argument of its own.",
+            name=name,
+            values=listed(array.dtype.names),
+        )
     if kind in "cV":
         raise InputError(f"`{name}` must hold real numbers or labels, not dtype {array.dtype}.")
     if null is not None or kind == "T":
@@ -186,17 +244,37 @@ def _from_objects(name: str, array: Array) -> Column:
             return _from_arrow(name, pa.chunked_array(pa.array(array, from_pandas=True)))
         except (pa.ArrowException, UnicodeError):
             raise _mixed_types(name) from None
+    if any(
+        hasattr(kind, "__len__") and not issubclass(kind, _WHOLE) for kind in {*map(type, array)}
+    ):
+        cells = (_only_value(name, cell, row) for row, cell in enumerate(array))
+        return _from_objects(name, np.fromiter(cells, object, array.size))
     # Python compares integers, floats, decimals and fractions exactly.
     null = np.fromiter(map(is_missing, array), bool, array.size)
     present = [item.item() if isinstance(item, np.generic) else item for item in array[~null]]
     try:
         distinct = sorted(set(present))
-    except TypeError:
+    except (TypeError, ValueError):
         raise _mixed_types(name) from None
     code = {item: position for position, item in enumerate(distinct)}
     codes = np.zeros(array.size, np.int64)
     codes[~null] = [code[item] for item in present]
     return _from_numbers(name, codes, null, distinct)
+
+
+def _only_value(name: str, cell: Any, row: int) -> Any:
+    """The value in a cell such as a model's prediction of shape (1,)."""
+    if not hasattr(cell, "__len__") or isinstance(cell, _WHOLE):
+        return cell
+    values = as_array(name, cell)[0]
+    if values.size != 1 or values.item() is cell:
+        raise InputError(
+            "`{name}` must hold one number or label per row, but has {value} at {position}.",
+            row,
+            name=name,
+            value=listed([cell]),
+        )
+    return None if np.ma.is_masked(values) else values.flat[0]
 
 
 def _from_numbers(name: str, codes: Array, null: Array | None, ascending: list[Any]) -> Column:
@@ -208,12 +286,16 @@ def _from_numbers(name: str, codes: Array, null: Array | None, ascending: list[A
             return Column(name, np.array(ascending or [0], dtype)[codes], null)
     if all(isinstance(item, float) or _is_small_integer(item) for item in ascending):
         return Column(name, np.array(ascending, np.float64)[codes], null)
-    ordered = all(hasattr(item, "as_integer_ratio") for item in ascending)
+    ordered = all(hasattr(item, "as_integer_ratio") or is_span(item) for item in ascending)
     return Column(name, codes, null, np.fromiter(ascending, object, len(ascending)), ordered)
 
 
 def _is_small_integer(item: object) -> bool:
     return isinstance(item, int) and abs(item) <= EXACT_FLOATS
+
+
+def is_span(item: object) -> bool:
+    return type(item).__name__.lower() in _SPANS
 
 
 def is_missing(item: Any) -> bool:
@@ -228,7 +310,7 @@ def _mixed_types(name: str) -> InputError:
     )
 
 
-def _from_library(name: str, data: Data) -> Column:
+def _from_library(name: str, data: Any) -> Column:
     """A pandas, Polars or Arrow column."""
     index = data.index if hasattr(data, "iloc") else None
     dtype = getattr(data, "dtype", None)
@@ -238,6 +320,8 @@ def _from_library(name: str, data: Data) -> Column:
         column = _from_numpy(name, data.to_numpy())
     elif str(dtype).startswith(_NOT_IN_ARROW):
         column = _from_objects(name, np.fromiter(data, object, len(data)))
+    elif str(getattr(getattr(dtype, "categories", None), "dtype", dtype)).startswith(_SPANS):
+        column = _from_spans(name, data)
     else:
         import pyarrow as pa
 
@@ -248,24 +332,46 @@ def _from_library(name: str, data: Data) -> Column:
     return column
 
 
-def _is_plain_polars(series: Data) -> bool:
+def _from_spans(name: str, data: Any) -> Column:
+    """pandas' periods or intervals, which Arrow would reduce to their numbers."""
+    import pandas as pd
+
+    coded = pd.Categorical(data)
+    if not len(coded.categories):
+        return Column(name, np.zeros(len(coded)), coded.codes < 0)
+    categories = np.fromiter(coded.categories, object, len(coded.categories))
+    ordered = coded.ordered or coded.categories.is_monotonic_increasing
+    return Column(name, np.maximum(coded.codes, 0), coded.codes < 0, categories, ordered)
+
+
+def _is_plain_polars(series: Any) -> bool:
     plain = series.dtype.is_float() or str(series.dtype) in ("Boolean", "Int32", "Int64")
     return bool(plain and not series.has_nulls())
 
 
-def _from_arrow(name: str, array: Data) -> Column:
+def _from_arrow(name: str, array: Any, metadata: dict[bytes, bytes] | None = None) -> Column:
+    """`metadata` is the field's, where Arrow leaves an extension type that it does not know."""
     import pyarrow as pa
 
     kind, types = array.type, pa.types
+    if isinstance(kind, pa.BaseExtensionType):
+        stored = pa.chunked_array([chunk.storage for chunk in array.chunks], kind.storage_type)
+        details = getattr(kind, "__arrow_ext_serialize__", bytes)()
+        return _from_extension(name, stored, kind.extension_name, details)
+    if metadata and (extension := metadata.get(b"ARROW:extension:name")):
+        details = metadata.get(b"ARROW:extension:metadata", b"")
+        return _from_extension(name, array, extension.decode(), details)
     if types.is_nested(kind):
-        raise InputError(f"`{name}` must hold one number or label per row, not {kind}.")
+        raise InputError(
+            "`{name}` must hold one number or label per row, not {kind}.", name=name, kind=kind
+        )
     null = array.is_null().to_numpy() if array.null_count else None
     if types.is_null(kind) or array.null_count == len(array):
         return Column(name, np.zeros(len(array)), null)
     if types.is_decimal(kind) or types.is_time(kind):
         return _from_objects(name, array.to_numpy())
-    if types.is_floating(kind) or types.is_temporal(kind):
-        return Column(name, array.to_numpy(), null)
+    if types.is_floating(kind) or (types.is_temporal(kind) and not types.is_interval(kind)):
+        return Column(name, array.to_numpy(), null, zone=getattr(kind, "tz", None))
     if types.is_integer(kind) or types.is_boolean(kind):
         filled = array if null is None else array.fill_null(pa.scalar(False).cast(kind))
         return Column(name, filled.to_numpy(), null)
@@ -273,5 +379,29 @@ def _from_arrow(name: str, array: Data) -> Column:
     codes = (encoded.indices if null is None else encoded.indices.fill_null(0)).to_numpy()
     if encoded.dictionary.null_count:
         return _from_objects(name, np.array(array.to_pylist(), object))
+    if isinstance(encoded.type.value_type, pa.BaseExtensionType):
+        levels = _from_arrow(name, pa.chunked_array(encoded.dictionary))
+        if not encoded.type.ordered:
+            return replace(levels, values=levels.values[codes], null=null)
+        return Column(name, codes, null, levels.labels(levels.values))
     categories = np.fromiter(encoded.dictionary.to_pylist(), object, len(encoded.dictionary))
     return Column(name, codes, null, categories, bool(encoded.type.ordered))
+
+
+def _from_extension(name: str, stored: Any, extension: str, details: bytes) -> Column:
+    """Codes in the order of the stored values, which for an interval are its two ends."""
+    import pyarrow.compute as pc
+
+    spell = extension_speller(extension, details)
+    if spell is None:
+        return _from_arrow(name, stored)
+    null, code = stored.is_null().to_numpy(), np.zeros(len(stored), np.int64)
+    for part in stored.flatten():  # a struct's fields, or else the array itself
+        rank = pc.rank(part, tiebreaker="dense").to_numpy().astype(np.int64)
+        code = code * (len(stored) + 1) + rank
+    present = np.flatnonzero(~null)
+    _, first, code[present] = np.unique(code[present], return_index=True, return_inverse=True)
+    labels = np.fromiter(map(spell, stored.take(present[first]).to_pylist()), object, first.size)
+    if not labels.size:
+        return Column(name, np.zeros(null.size), null)
+    return Column(name, code * ~null, null, labels, ordered=extension != "arrow.uuid")

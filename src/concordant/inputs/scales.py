@@ -4,15 +4,19 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from concordant.inputs.columns import EXACT_FLOATS, Array, Column, as_column
+from concordant.inputs.columns import EXACT_FLOATS, Array, Column, as_column, is_span
+from concordant.inputs.containers import Precision
 from concordant.inputs.errors import InputError, listed, quoted
-from concordant.inputs.options import is_several
+from concordant.inputs.options import check_single, is_several
 
 KEY_DTYPES = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.int64))
+_LITERALS = {int, float, Decimal, Fraction}
 _TOP_BIT = np.uint64(2**63)
 
 
@@ -23,6 +27,7 @@ class Scale:
     dtype: np.dtype[Any]
     categories: Array | None = None
     reversed: bool = False
+    precision: Precision | None = None
 
     def values(self, keys: Array) -> Array:
         """The caller's own values for these keys."""
@@ -42,17 +47,48 @@ class Scale:
         items = list(values) if values.dtype.kind in "mM" else values.tolist()
         return np.fromiter([marker, *items], object, len(items) + 1)
 
+    def adopt(self, column: Column) -> Column:
+        """Python numbers in this scale's own type, so that 0.7 equals a float32 or decimal 0.7."""
+        if not column.literal:
+            return column
+        return as_column(
+            column.name, list(map(self._nearest, column.labels(column.values).tolist()))
+        )
+
+    def _nearest(self, number: Any) -> Any:
+        if self.categories is not None:
+            if not (isinstance(number, float) and isinstance(self.categories[-1], Decimal)):
+                return number
+            # A decimal that was made from this very float equals it already.
+            at = bisect_left(self.categories, number, hi=self.categories.size - 1)
+            return number if self.categories[at] == number else Decimal(repr(number))
+        if self.dtype.kind != "f" or self.dtype.itemsize > 8:
+            return number
+        limit = np.finfo(self.dtype)
+        # Past the type's range a number stays itself, and is not taken for 0 or infinity.
+        if not 0 < abs(number) < float(limit.max) or (
+            self.dtype == np.float64 and isinstance(number, int)
+        ):
+            return number
+        eps, tiny = self.precision or Precision.of(limit)
+        step = eps * max(math.ldexp(0.5, math.frexp(number)[1]), tiny)
+        return round(float(number) / step) * step or number
+
     def count_below(self, keys: Array, threshold: Any) -> int:
         """How many of the ascending keys fall short of a threshold on the caller's scale."""
         if self.categories is not None and not _is_numeric(self.categories):
             names = self.categories.tolist()
+            check_single("threshold", threshold)
+            if hasattr(threshold, "closed") or hasattr(threshold, "freq"):
+                # Arrow's intervals and periods are known by their text.
+                threshold = threshold if threshold in names else str(threshold)
             if threshold not in (*names, math.inf, -math.inf):
                 raise InputError(
                     "`threshold` must be one of the categories {values}.", values=listed(names)
                 )
             code = names.index(threshold) if threshold in names else threshold
             return Scale(np.dtype(np.int64), None, self.reversed).count_below(keys, code)
-        cut = _exact(one_value("threshold", threshold))
+        cut = _exact(self.adopt(one_value("threshold", threshold)))
         if cut in (math.inf, -math.inf) and self.dtype.kind in "mM":
             return keys.size if (cut > 0) != self.reversed else 0
         if isinstance(cut, np.generic) != (self.dtype.kind in "mM"):
@@ -71,8 +107,6 @@ def _exact(column: Column) -> Any:
     """The first value, as a type that Python compares without rounding."""
     value = column.labels(column.values[:1])[0]
     if isinstance(value, np.longdouble) and np.isfinite(value):
-        from fractions import Fraction
-
         return Fraction(*value.as_integer_ratio())
     timed = isinstance(value, np.datetime64 | np.timedelta64)
     return value if timed or not isinstance(value, np.generic) else value.item()
@@ -116,7 +150,9 @@ def as_keys(column: Column, *, reverse_order: bool = False) -> tuple[Array, Scal
         categories, keys = np.unique(values, return_inverse=True)
     else:
         keys = values.astype(np.float32 if dtype.itemsize <= 2 else np.float64)
-    return reverse(keys) if reverse_order else keys, Scale(dtype, categories, reverse_order)
+    return reverse(keys) if reverse_order else keys, Scale(
+        dtype, categories, reverse_order, column.precision
+    )
 
 
 def _check_ordered(column: Column) -> None:
@@ -144,27 +180,40 @@ def as_floats(column: Column) -> Array:
 
 def one_value(name: str, value: Any) -> Column:
     """A single number or time, as a column of one row."""
-    if isinstance(value, date | timedelta) and hasattr(value, "to_numpy"):
-        value = value.to_numpy()  # keeps pandas' nanoseconds
+    if isinstance(value, date | timedelta) and getattr(value, "tzinfo", None) is None:
+        value = value.to_numpy() if hasattr(value, "to_numpy") else value  # keeps nanoseconds
     column = as_column(name, [value])
     if column.missing() is not None or not column.ordered or is_several(value):
         raise InputError(
             "`{name}` must be one number or time, not {value}.", name=name, value=quoted(value)
         )
+    column.literal = type(value) in _LITERALS
+    return column
+
+
+def some_values(name: str, values: Any) -> Column:
+    """One or more numbers or times at which another column is cut, such as `times`."""
+    if not is_several(values):
+        return one_value(name, values)
+    column = as_column(name, values)
+    column.literal = isinstance(values, list | tuple) and {*map(type, values)} <= _LITERALS
     return column
 
 
 def on_one_scale(*columns: Column) -> list[Array]:
-    """Keys that compare exactly across several columns, such as entry and exit times."""
+    """Keys that compare exactly across several columns, such as entry and exit times.
+
+    Python numbers from `one_value` and `some_values` are read in the first column's type.
+    """
+    first = columns[0]
     if len(columns) == 1:
-        return [as_keys(columns[0])[0]]
+        return [as_keys(first)[0]]
+    if any(column.ordered and not holds_numbers(column) for column in columns):
+        return _on_shared_categories(columns)
     for column in columns:
         _check_ordered(column)
-        if column.categories is not None and not _is_numeric(column.categories):
-            raise InputError(
-                f"`{column.name}` is categorical, so other times cannot be placed on its scale. "
-                "Convert it to numbers."
-            )
+    scale = Scale(first.values.dtype, first.categories, precision=first.precision)
+    columns = tuple(map(scale.adopt, columns))
     arrays = [column.labels(column.values) for column in columns]
     kinds = [array.dtype.kind if array.dtype.kind in "mM" else "number" for array in arrays]
     for column, kind in zip(columns, kinds, strict=True):
@@ -181,6 +230,36 @@ def on_one_scale(*columns: Column) -> list[Array]:
         return [array.astype(np.float64, copy=False) for array in arrays]
     joined = as_column(columns[0].name, np.concatenate([array.astype(object) for array in arrays]))
     return np.split(as_keys(joined)[0], np.cumsum([array.size for array in arrays[:-1]]))
+
+
+def _on_shared_categories(columns: tuple[Column, ...]) -> list[Array]:
+    """Positions among the longest list of ordered categories, with which all must agree."""
+    lists = [
+        column.categories
+        for column in columns
+        if column.ordered and column.categories is not None and not holds_numbers(column)
+    ]
+    names, joined = max(lists, key=len), np.concatenate(lists)
+    if all(map(is_span, joined)) and all(own.tolist() == sorted(own) for own in lists):
+        spans = as_column(columns[0].name, joined)  # their own order joins any two lists
+        names = spans.labels(np.unique(spans.values))
+    position = {name: at for at, name in enumerate(names)}
+    keys = []
+    for column in columns:
+        used, code = np.unique(column.values, return_inverse=True)
+        places = np.array(
+            [position.get(label, -1) for label in column.labels(used).tolist()], np.int64
+        )
+        has_order = column.ordered and column.categories is not None
+        if (places < 0).any() or (has_order and (np.diff(places) < 0).any()):
+            raise InputError(
+                "`{name}` does not fit the ordered categories {values}. Give each column the "
+                "same categories, or convert them to numbers.",
+                name=column.name,
+                values=listed(names),
+            )
+        keys.append(places[code])
+    return keys
 
 
 def _in_finest_unit(column: Column, arrays: list[Array]) -> Array:

@@ -5,27 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from concordant.inputs.columns import Array, Column, Data, as_column
-from concordant.inputs.errors import InputError, quoted
+from concordant.inputs.columns import Array, Column, Ints, Keys, as_column
+from concordant.inputs.errors import InputError
 from concordant.inputs.labels import EVENT, event_status
 from concordant.inputs.rows import Rows, usable_rows
 from concordant.inputs.scales import holds_numbers, on_one_scale
+from concordant.inputs.spelling import readable
 
 
 @dataclass(slots=True)
 class Followup:
     """Times and what happened at them. All times here are keys on one scale."""
 
-    time: Array
-    status: Array
-    entry: Array | None = None
+    time: Keys
+    status: Ints
+    entry: Keys | None = None
     horizons: Array | None = None
     """`tau`, or the times of a dynamic AUC."""
     training: "Followup | None" = None
     """Other rows, from which the censoring curve comes."""
 
 
-def event_column(event: Data | bool | None) -> Column | None:
+def event_column(event: Any) -> Column | None:
     """None means that every row is an event."""
     if event is False or event is np.False_:
         raise InputError("`event` is False, so all rows are censored and no pair is comparable.")
@@ -80,8 +81,8 @@ def follow_up(
                 "is {other}. Correct or remove such rows.",
                 row,
                 name=time.name,
-                value=quoted(entry.labels(entry.values)[row]),
-                other=quoted(time.labels(time.values)[row]),
+                value=readable(entry.labels(entry.values)[row]),
+                other=readable(time.labels(time.values)[row]),
             )
         )
     return followup
@@ -97,7 +98,7 @@ def _check_not_negative(time: Column) -> None:
         "unless each row has an `entry`. If the sign marks censored rows, drop the sign.",
         position,
         name=time.name,
-        value=quoted(values[position]),
+        value=readable(values[position]),
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from concordant import limits
-from concordant.inputs.columns import Array, Column
+from concordant.inputs.columns import Array, Column, Flags, Floats, Ints
 from concordant.inputs.scales import as_keys
 from concordant.pairs.runtime.compiling import kernel, unsigned
 from concordant.pairs.runtime.threads import map_slices
@@ -17,7 +17,7 @@ from concordant.pairs.sorting.ordering import Order, order_rows, ranks_from
 class Groups(NamedTuple):
     """Each row's code, and the label of each code in ascending order. Every code occurs."""
 
-    code: Array
+    code: Ints
     labels: Array
 
 
@@ -37,7 +37,7 @@ def group_codes(column: Column) -> Groups:
             code, used = _dense_codes(values, low, high - low + 1)
             return Groups(code, (used + low).astype(values.dtype))
     order = order_rows(as_keys(column)[0])
-    return Groups(ranks_from(order).rank, order.distinct(values))
+    return Groups(ranks_from(order).rank, column.written(order.distinct(values)))
 
 
 def joint_groups(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
@@ -53,7 +53,7 @@ def joint_groups(columns: Sequence[Column]) -> tuple[Array, list[Array]]:
     return code, labels
 
 
-def is_nested(inner: Array, outer: Array) -> bool:
+def is_nested(inner: Ints, outer: Ints) -> bool:
     """Whether rows that share an `inner` code always share their `outer` one."""
     outer_of = np.empty(inner.max() + 1, outer.dtype)
     outer_of[inner] = outer
@@ -71,14 +71,15 @@ def _dense_codes(values: Array, low: int, span: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _mark_offsets(values: Array, low: int, offsets: Array, occurs: Array) -> None:
+def _mark_offsets(values: Array, low: int, offsets: Ints, occurs: Flags) -> None:
+    """Write each value's offset from `low`, and set occurs[offset]."""
     for row in range(values.size):
         offsets[row] = offset = values[row] - low
         if not occurs[unsigned(offset)]:  # threads that only read do not contend for the line
             occurs[unsigned(offset)] = True
 
 
-def count_between_groups(order: Order, groups: Groups, is_case: Array) -> Array:
+def count_between_groups(order: Order, groups: Groups, is_case: Flags) -> Array:
     """Pairs won, ties as half, by the case's and the control's group. Cases end each tie."""
     credit = np.zeros((groups.labels.size, groups.labels.size))
     _count_between(groups.code[order.rows], is_case[order.rows], order.first, credit)
@@ -86,7 +87,12 @@ def count_between_groups(order: Order, groups: Groups, is_case: Array) -> Array:
 
 
 @kernel
-def _count_between(group: Array, is_case: Array, first: Array, credit: Array) -> None:
+def _count_between(group: Ints, is_case: Flags, first: Flags, credit: Floats) -> None:
+    """Add to credit[case's group, control's group]. Rows ascend by score, and cases end each tie.
+
+    beaten[g] is the credit that a case at this score earns against group g: 1 for each control at a
+    lower score, and a half for each at this one.
+    """
     beaten = np.zeros(len(credit))
     tied_from = 0
     for place in range(group.size):
