@@ -50,6 +50,7 @@ def use_threads(monkeypatch):
 
     def use(count):
         monkeypatch.setattr(threads.os, "sched_getaffinity", lambda _: range(count), raising=False)
+        monkeypatch.setattr(threads, "cpu_quota", lambda: None)
         monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
 
     return use

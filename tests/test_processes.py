@@ -1,10 +1,13 @@
 """Threads, fork, caches and imports."""
 
+import errno
 import multiprocessing
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import oracles
@@ -12,6 +15,7 @@ import pytest
 
 import concordant as cd
 from concordant.pairs.runtime import threads
+from concordant.pairs.runtime.compiling import kernel
 
 
 def python(code, **env):
@@ -67,6 +71,87 @@ from concordant.pairs.two_classes import classes
 print(cd.auc([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]), classes._split.stats.cache_path)
 """
     assert python(code) == "0.75 None"
+
+
+@pytest.mark.parametrize(
+    ("files", "quota"),
+    [
+        ({}, None),
+        ({"cpu.max": "max 100000"}, None),
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"jobs/cpu.max": "50000 100000", "jobs/ours/cpu.max": "400000 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, None),
+    ],
+)
+def test_a_cpu_quota_caps_the_threads(files, quota, tmp_path, use_threads, monkeypatch):
+    texts = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (texts | {"proc/self/cgroup": "0::/jobs/ours"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    read = partial(threads.cpu_quota, tmp_path)
+    use_threads(8)
+    monkeypatch.setattr(threads, "cpu_quota", read)
+    assert threads.cores() == (quota or 8)
+
+
+@pytest.mark.parametrize("before", ["", "work()"])
+def test_a_thread_that_outlives_the_main_one_still_works(before):
+    code = f"""
+import threading
+def work():
+    import numpy as np, concordant as cd
+    from concordant.pairs.runtime.threads import one_ahead
+    score = np.arange(200_000.0)
+    return cd.roc(score >= 5e4, score).auc, list(one_ahead(iter("ab")))
+def late():
+    threading.main_thread().join()
+    print(work())
+{before}
+threading.Thread(target=late).start()
+"""
+    assert python(code) == "(1.0, ['a', 'b'])"
+
+
+@pytest.fixture
+def load_kernel(tmp_path):
+    """A kernel that adds `step`, as a new process would find it."""
+
+    def load(step=1):
+        source = f"def add(x):\n    return x + {step}\n"
+        file = tmp_path / "adding.py"
+        if not file.exists() or file.read_text() != source:
+            file.write_text(source)
+        names = {"__name__": __name__}
+        exec(compile(source, file, "exec"), names)
+        return kernel(names["add"])
+
+    return load
+
+
+def flipped(data):
+    return data[: len(data) // 2] + bytes(20) + data[len(data) // 2 + 20 :]
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-40], flipped])
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_compiled_again(pattern, damage, load_kernel):
+    first = load_kernel()
+    assert first(1) == 2
+    (file,) = Path(first.stats.cache_path).glob(pattern)
+    file.write_bytes(damage(file.read_bytes()))
+    for hits in 0, 1:
+        again = load_kernel()
+        assert (again(1), len(again.stats.cache_hits)) == (2, hits)
+
+
+def test_a_full_disk_neither_stops_a_kernel_nor_brings_back_an_old_one(load_kernel, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert load_kernel(1)(1) == 2
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile._save_data", full)
+    assert load_kernel(100)(1) == load_kernel(100)(1) == 101
 
 
 def test_heavy_libraries_load_only_when_needed():

@@ -5,12 +5,16 @@ file, because Numba's cache misses edits in other files. For the same reason, de
 cached kernels after editing the two intrinsics here.
 """
 
+import pickle
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import intrinsic
 
 from concordant.inputs.columns import Array
@@ -24,12 +28,50 @@ AHEAD = 64
 """How many rows ahead a pass that writes at random asks for its target."""
 
 
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Numba's cache files, of which a damaged or unwritable one only means compiling again.
+
+    Each kernel is stored with a checksum, since damaged machine code would run. It also names its
+    source and signature, since Numba writes the index first: a full disk, or another process,
+    can leave that pointing at another kernel's file.
+    """
+
+    def _load_index(self) -> Any:
+        try:
+            return dict(super()._load_index())
+        except Exception:  # a damaged pickle can raise anything
+            return {}
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):
+            checksum, payload = super().load(key)
+            if checksum == zlib.crc32(payload):
+                origin, compiled = pickle.loads(payload)
+                return compiled if origin == (self._source_stamp, key) else None
+        return None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        payload = self._dump(((self._source_stamp, key), compiled))
+        super().save(key, (zlib.crc32(payload), payload))
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError, ValueError):  # a full disk, or a damaged name in the index
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the result where a folder is writable."""
-    try:
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy", cache=True))
-    except RuntimeError:
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # no such folder
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def zeroed(shape: int | tuple[int, int], dtype: Any = np.float64) -> Array:

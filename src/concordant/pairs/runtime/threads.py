@@ -1,9 +1,14 @@
 """A thread pool that is safe under concurrent callers, nested use and fork."""
 
+import concurrent.futures
+import math
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from functools import cache
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -13,25 +18,53 @@ ROWS_PER_THREAD = 2**15
 """Less work than this does not repay waking a thread."""
 
 
-def _new_pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), "concordant")
+@cache
+def _pool() -> Executor:
+    # The one thread more is for `one_ahead`, which mostly waits for a reader.
+    return concurrent.futures.ThreadPoolExecutor((os.cpu_count() or 1) + 1, "concordant")
 
 
-def _forget_threads() -> None:
-    global _pool
-    _pool = _new_pool()
-
-
-_pool = _new_pool()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_threads)
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def _offer(job: Callable[[], Result]) -> Future[Result]:
+    """A job for any free thread. None may ever take it, so the caller cancels before waiting."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(job())
+            except BaseException as error:
+                future.set_exception(error)
+
+    with suppress(RuntimeError):  # the main thread has ended, or no more threads are allowed
+        _pool().submit(run)
+    return future
+
+
+@cache
+def cpu_quota(root: Path = Path("/")) -> int | None:
+    """The cores' worth of time that Linux's control groups allow, as in a container."""
+    mount, quotas = root / "sys/fs/cgroup", []
+    places = [[mount / "cpu.max"], [mount / f"cpu/cpu.cfs_{x}_us" for x in ("quota", "period")]]
+    with suppress(OSError, IndexError):  # outside a container, any enclosing group may set one
+        own = Path((root / "proc/self/cgroup").read_text().split("0::/")[1].strip())
+        places += [[mount / group / "cpu.max"] for group in (own, *own.parents)]
+    for files in places:
+        with suppress(OSError, ValueError):  # no such file, or "max" for no quota
+            quota, period = map(int, " ".join(file.read_text() for file in files).split())
+            quotas += [math.ceil(quota / period)] * (quota > 0)
+    return min(quotas, default=None)
 
 
 def cores() -> int:
-    """The cores that this process may use, at most OMP_NUM_THREADS."""
+    """The cores that this process may use, within its CPU quota and at most OMP_NUM_THREADS."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    allowed = min(allowed or 1, cpu_quota() or allowed or 1)
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return max(1, min(allowed or 1, int(asked))) if asked.isdecimal() else allowed or 1
+    return max(1, min(allowed, int(asked))) if asked.isdecimal() else allowed
 
 
 def threads_for(rows: int) -> int:
@@ -63,7 +96,7 @@ def map_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int
                 failures[position] = error
 
     # The caller works too and waits only for helpers that began, so a full pool cannot deadlock.
-    futures = [_pool.submit(drain) for _ in range(helpers)]
+    futures = [_offer(drain) for _ in range(helpers)]
     try:
         drain()
     finally:
@@ -87,8 +120,15 @@ def run_together(jobs: Sequence[Callable[[], Any]], rows: int) -> list[Any]:
 
 def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
     """The items, each fetched on another thread while the caller works on the one before."""
-    with ThreadPoolExecutor(1, "concordant-ahead") as thread:
-        coming = thread.submit(list, islice(items, 1))
-        while fetched := coming.result():
-            coming = thread.submit(list, islice(items, 1))
+
+    def fetch() -> list[Item]:
+        return list(islice(items, 1))
+
+    coming = _offer(fetch)
+    try:
+        while fetched := fetch() if coming.cancel() else coming.result():
+            coming = _offer(fetch)
             yield fetched.pop()
+    finally:
+        if not coming.cancel():
+            coming.exception()  # waits, so that the caller can safely close the source
