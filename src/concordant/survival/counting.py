@@ -19,6 +19,7 @@ from concordant.pairs.sorting.gathering import gathered
 from concordant.survival.timeline import Timeline, inverse_censoring
 
 WEIGHTINGS = ("harrell", "uno", "peto", "equal")
+_ROUNDING = 2.0**-48
 
 
 @dataclass(slots=True)
@@ -34,7 +35,7 @@ class PairRule:
     competing: bool = False
 
 
-class _Term(NamedTuple):
+class _PairSet(NamedTuple):
     """Pairs of a leading and a following row. Each side's reach bounds its partners."""
 
     leaders: Side
@@ -44,13 +45,13 @@ class _Term(NamedTuple):
     followers_later: bool = True
     sign: int = 1
 
-    def mirrored(self) -> "_Term":
+    def mirrored(self) -> "_PairSet":
         """The same pairs, seen from the other row."""
         reaches = self.follower_reach, self.leader_reach
-        return _Term(self.followers, self.leaders, *reaches, not self.followers_later, self.sign)
+        return _PairSet(self.followers, self.leaders, *reaches, not self.followers_later, self.sign)
 
 
-class RowPulls(NamedTuple):
+class RowInfluence(NamedTuple):
     """In time order."""
 
     influence: Array
@@ -66,66 +67,69 @@ class WeightedPairs:
         self.mass = np.ones(rule.leads.size, np.bool_) if mass is None else mass
         self.time_weight, self.stretch = _time_weights(rule, self.mass)
 
-    def _terms(self) -> Iterator[_Term]:
+    def _pair_sets(self) -> Iterator[_PairSet]:
         line, mass = self.line, self.mass
         lead = self.time_weight if mass.dtype == np.bool_ else self.time_weight * mass
         leaders = Side(line.rank, lead)
         followers = Side(line.rank, mass if lead.dtype == mass.dtype else mass.astype(np.float64))
-        yield _Term(leaders, followers, line.block_stop, line.block_start)
+        yield _PairSet(leaders, followers, line.block_stop, line.block_start)
         if line.entries is not None:  # take back the rows that had not yet entered
             place, late_from, missed_to = line.entries
             weight = followers.weight if self._alike else gathered(followers.weight, place)
             late = Side(gathered(line.rank, place), weight, place)
-            yield _Term(leaders, late, late_from, missed_to, sign=-1)
+            yield _PairSet(leaders, late, late_from, missed_to, sign=-1)
         if self.rule.competing:  # add the rows that had a competing event before
             gone = followers.weight * (line.status == COMPETING)
             if self.stretch is not None:
                 gone *= self.stretch
                 leaders = Side(line.rank, self.stretch * self.rule.leads * mass)
-            yield _Term(leaders, Side(line.rank, gone), line.block_start, line.block_stop, False)
+            yield _PairSet(leaders, Side(line.rank, gone), line.block_start, line.block_stop, False)
 
-    def _sweep(self, term: _Term, totals: RowTotals) -> tuple[float, float, float, int]:
-        line, sides = self.line, (term.leaders, term.followers, term.leader_reach)
+    def _sweep(self, pair_set: _PairSet, totals: RowTotals) -> tuple[float, float, float, int]:
+        line, sides = self.line, (pair_set.leaders, pair_set.followers, pair_set.leader_reach)
         return sweep(
             line.starts,
             line.levels,
             *sides,
-            backward=term.followers_later,
-            sign=term.sign,
+            backward=pair_set.followers_later,
+            sign=pair_set.sign,
             totals=totals,
         )
 
     def count(self, totals: RowTotals = NO_TOTALS) -> tuple[float, float, float]:
         """Concordant, discordant and tied pairs, seen from the leading row."""
 
-        def count_term(term: _Term) -> list[float]:
-            return [term.sign * count for count in self._sweep(term, totals)]
+        def count_set(pair_set: _PairSet) -> list[float]:
+            return [pair_set.sign * count for count in self._sweep(pair_set, totals)]
 
         # Two threads must not add to the same rows' totals.
-        terms = map_threads(
-            count_term, list(self._terms()), 0 if totals.above.size else self.mass.size
+        counted = map_threads(
+            count_set, list(self._pair_sets()), 0 if totals.above.size else self.mass.size
         )
-        won, lost, tied, pairs = map(sum, zip(*terms, strict=True))
-        counts = max(won, 0.0), max(lost, 0.0), max(tied, 0.0)
+        won, lost, tied, pairs = map(sum, zip(*counted, strict=True))
+        # Taking back late entries leaves a trace of rounding where a kind of pair is absent.
+        exact = self.line.entries is None or not any(count % 1 for count in counted[0])
+        trace = 0.0 if exact else _ROUNDING * sum(counted[0][:3])
+        counts = _above(won, trace), _above(lost, trace), _above(tied, trace)
         if pairs <= 0 or not 0 < sum(counts) < np.inf:
             raise _no_pairs(self.rule, pairs > 0)
         return counts
 
-    def pulls(self) -> tuple[tuple[float, float, float], RowPulls]:
+    def pulls(self) -> tuple[tuple[float, float, float], RowInfluence]:
         """The counts, and the influence of each row's whole mass."""
         totals = _zero_totals(self.mass.size)
         counts = self.count(totals)
         won, lost, tied, partners = totals
         leads = partners > 0
         partners[:] = 0
-        for term in self._terms():  # a follower's pair is concordant when it scores below
-            self._sweep(term.mirrored(), RowTotals(lost, won, tied, partners))
+        for pair_set in self._pair_sets():  # a follower's pair is concordant when it scores below
+            self._sweep(pair_set.mirrored(), RowTotals(lost, won, tied, partners))
         # Where all pairs are alike no row has influence, and rounding must not suggest otherwise.
         share, scale = share_won(*counts), (counts.count(0) < 2) / sum(counts)
         won *= (1 - share) * scale
         won -= np.multiply(lost, share * scale, out=lost)
         won += np.multiply(tied, (0.5 - share) * scale, out=tied)
-        return counts, RowPulls(won, leads, partners > 0)
+        return counts, RowInfluence(won, leads, partners > 0)
 
     def five_counts(
         self, counts: tuple[float, float, float], squares: Array | None
@@ -148,8 +152,8 @@ class WeightedPairs:
         """Each row's partners are still an exact float, but their total needs Python's integers."""
         line, totals = self.line, _zero_totals(mass.size)
         once = Side(line.rank, self.rule.leads.astype(np.float64), NO_PLACES)
-        for term in self._terms():
-            self._sweep(term._replace(leaders=once), totals)
+        for pair_set in self._pair_sets():
+            self._sweep(pair_set._replace(leaders=once), totals)
         copies, leads = as_integers(mass), as_integers(self.rule.leads)
         scratch = np.zeros(line.levels.max(), object)
         tied_outcome, tied_both = interpreted(count_tied_events)(
@@ -161,6 +165,10 @@ class WeightedPairs:
             tied_outcome,
             tied_both,
         )
+
+
+def _above(count: float, trace: float) -> float:
+    return 0.0 if count <= trace else count
 
 
 def _zero_totals(size: int) -> RowTotals:
@@ -194,6 +202,8 @@ def _no_pairs(rule: PairRule, weightless: bool) -> UndefinedError:
         cause = "all rows are censored. At least one event is needed"
     elif not rule.leads.any():
         cause = "no event happens up to `tau`. Raise it"
+    elif rule.weighting == "peto" and rule.line.entries is not None:
+        cause = "no row outlasts an event while the survival curve is above 0. Change `weighting`"
     else:
         within = " in its stratum" if rule.line.levels.size > 1 else ""
         cause = f"no row{within} is known to outlast an event. The outcomes must differ"

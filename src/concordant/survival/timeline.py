@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Flags, Floats, Ints, Keys
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.labels import CENSORED, EVENT
 from concordant.pairs.ordered import risk_sets as passes
@@ -21,11 +21,11 @@ from concordant.survival.sample import Followup
 class Entries(NamedTuple):
     """The rows again, in order of entry within strata."""
 
-    place: Array
+    place: Ints
     """Each one's position in time order."""
-    late_from: Array
+    late_from: Ints
     """For each row in time order, the first that enters at or after its time."""
-    missed_to: Array
+    missed_to: Ints
     """For each one, the first position in time order that lies after its entry."""
 
 
@@ -33,20 +33,20 @@ class Entries(NamedTuple):
 class Timeline:
     """A block is one time's events, or the other rows that end then, which follow them."""
 
-    rows: Array
-    new_time: Array
-    starts: Array
-    status: Array
-    rank: Array
-    levels: Array
-    block_start: Array
-    block_stop: Array
+    rows: Ints
+    new_time: Flags
+    starts: Ints
+    status: Ints
+    rank: Ints
+    levels: Ints
+    block_start: Ints
+    block_stop: Ints
     entries: Entries | None = None
 
     def in_row_order(self, values: Array) -> Array:
         return scattered(values, self.rows)
 
-    def at_risk(self, weight: Array) -> Array:
+    def at_risk(self, weight: Floats) -> Array:
         """The weight at risk at each row's time. It is meant for the first block of that time."""
         at_risk = passes.weight_from(self.starts, weight, self.block_start)
         if self.entries is not None:
@@ -55,26 +55,32 @@ class Timeline:
             )
         return at_risk
 
-    def censoring_before(self, weight: Array) -> Array:
+    def censoring_before(self, weight: Floats) -> Array:
         """G(t-) at each row's time. There must be no delayed entry."""
         return passes.product_limit(
             self.starts, self.new_time, self.status, weight, self.at_risk(weight), True
         )
 
-    def survival_before(self, weight: Array, at_risk: Array) -> Array:
-        return passes.product_limit(self.starts, self.new_time, self.status, weight, at_risk, False)
+    def survival_before(self, weight: Floats, at_risk: Floats) -> Floats:
+        """S(t-) at each row's time."""
+        times = self.starts, self.new_time, self.status
+        curve = passes.product_limit(*times, weight, at_risk, False)
+        if self.entries is not None:
+            # The weight at risk is then a difference, whose rounding leaves a trace of a curve
+            # that has fallen to 0. Counting the rows finds that point exactly.
+            present = np.sign(weight)
+            curve *= passes.product_limit(*times, present, self.at_risk(present), False) > 0
+        return curve
 
 
-def build_timeline(
-    followup: Followup, keys: Array | None, strata: Groups | None = None
-) -> Timeline:
+def build_timeline(followup: Followup, keys: Keys | None, strata: Groups | None = None) -> Timeline:
     """Sort the times and rank the score `keys` side by side. Without keys, all ranks are 0."""
     size = followup.time.size
     counts = [size] if strata is None else np.bincount(strata.code)
     starts = np.concatenate(([0], np.cumsum(counts)))
     threads = max(1, cores() // 2) if keys is not None and size > 2**15 else None
 
-    def ordered(values: Array, later: Array = NO_FLAGS) -> Order:
+    def ordered(values: Array, later: Flags = NO_FLAGS) -> Order:
         order = order_rows(values, later, threads)
         return (
             order
@@ -129,7 +135,7 @@ def _entries(line: Timeline, order: Array, entered: Array, exits: Array) -> Entr
 class CensoringCurve:
     """The chance of staying uncensored, from one unstratified set of rows. It ends flat."""
 
-    def __init__(self, time: Array, line: Timeline, weight: Array) -> None:
+    def __init__(self, time: Keys, line: Timeline, weight: Floats) -> None:
         before = line.censoring_before(weight)
         final = slice(line.block_start[-1], None)
         censored = weight[final] @ (line.status[final] == CENSORED)
