@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Floats, Ints
 from concordant.pairs.runtime.compiling import kernel, unsigned
 
 
@@ -18,7 +18,12 @@ def draw_counts(rng: np.random.Generator, pools: list[Array], units: int, resamp
 
 
 @kernel
-def _count_draws(words: Array, members: Array, counts: Array) -> None:
+def _count_draws(words: Array, members: Ints, counts: Floats) -> None:
+    """Add each resample's draws from `members` to its row of counts[resample, unit].
+
+    words[resample] holds random bits, which are used up: a word is a fraction of 2**64, and
+    multiplying it by the number of members gives a pick and a new fraction.
+    """
     size, half = unsigned(members.size), unsigned(32)
     for resample in range(len(counts)):
         bits, drawn = words[resample], counts[resample]

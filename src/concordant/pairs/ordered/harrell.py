@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Flags, Ints, Keys
 from concordant.pairs.runtime.compiling import AHEAD, add_to_node, kernel, prefetch, unsigned
 from concordant.pairs.runtime.threads import ROWS_PER_THREAD, cores, map_slices, map_threads
 from concordant.pairs.sorting.ordering import NO_FLAGS, order_rows
@@ -21,7 +21,7 @@ _FAN = 1 << _FAN_BITS
 _AFTER = (np.arange(2 * _FAN) > _FAN).astype(np.int32)
 
 
-def count_plain_pairs(time: Array, event: Array, risk: Array) -> tuple[int, int, int]:
+def count_plain_pairs(time: Keys, event: Array, risk: Keys) -> tuple[int, int, int]:
     """Concordant, discordant and tied pairs. All are 0 if a key is NaN or an event not 0 or 1."""
     size = time.size
     censored = np.empty(size, np.bool_)
@@ -42,7 +42,8 @@ def count_plain_pairs(time: Array, event: Array, risk: Array) -> tuple[int, int,
 
 
 @kernel
-def _read(time: Array, event: Array, risk: Array, censored: Array) -> bool:
+def _read(time: Keys, event: Array, risk: Keys, censored: Flags) -> bool:
+    """Fill `censored`. False if a key is NaN or an event is not 0 or 1."""
     invalid = False
     for row in range(time.size):
         censored[row] = event[row] == 0
@@ -55,7 +56,8 @@ def _read(time: Array, event: Array, risk: Array, censored: Array) -> bool:
 
 
 @kernel
-def _compare_all(time: Array, censored: Array, risk: Array) -> tuple[int, int, int]:
+def _compare_all(time: Keys, censored: Flags, risk: Keys) -> tuple[int, int, int]:
+    """Concordant, discordant and tied pairs, straight from the definition."""
     won = lost = pairs = 0
     for lead in range(time.size):
         if not censored[lead]:
@@ -80,12 +82,12 @@ def _ones(word: int) -> int:
 
 @kernel
 def _rank_and_count(
-    time_rows: Array,
-    new_time: Array,
-    risk_rows: Array,
-    new_risk: Array,
-    censored: Array,
-    scratch: Array,
+    time_rows: Ints,
+    new_time: Flags,
+    risk_rows: Ints,
+    new_risk: Flags,
+    censored: Flags,
+    scratch: Ints,
 ) -> tuple[int, int, int]:
     """The steps that threads would share, in one call from Python."""
     by_row, ranks = scratch[0], scratch[1]
@@ -96,8 +98,11 @@ def _rank_and_count(
 
 
 @kernel
-def _rank_rows(rows: Array, new_risk: Array, start: Any, stop: int, by_row: Array) -> int:
-    """A row's rank is the first position of its risk, doubled to leave a bit for the event."""
+def _rank_rows(rows: Ints, new_risk: Flags, start: Any, stop: int, by_row: Ints) -> int:
+    """Write by_row[row] for rows[start:stop], which ascend by risk. Returns the new risks met.
+
+    A row's rank is the first position of its risk, doubled to leave a bit for the event.
+    """
     rank, levels = start, 0
     while not new_risk[rank]:
         rank -= 1
@@ -110,13 +115,15 @@ def _rank_rows(rows: Array, new_risk: Array, start: Any, stop: int, by_row: Arra
 
 
 @kernel
-def _mark_events(censored: Array, by_row: Array) -> None:
+def _mark_events(censored: Flags, by_row: Ints) -> None:
+    """Set the low bit of each event's rank."""
     for row in range(censored.size):
         by_row[row] += 1 - censored[row]
 
 
 @kernel
-def _in_time_order(rows: Array, by_row: Array, ranks: Array) -> None:
+def _in_time_order(rows: Ints, by_row: Ints, ranks: Ints) -> None:
+    """ranks[k] = by_row[rows[k]]."""
     for place in range(rows.size):
         prefetch(by_row, rows[unsigned(min(place + AHEAD, rows.size - 1))])
         ranks[place] = by_row[unsigned(rows[place])]
@@ -124,9 +131,13 @@ def _in_time_order(rows: Array, by_row: Array, ranks: Array) -> None:
 
 @kernel
 def _count(
-    ranks: Array, levels: int, flush: Array, taken: Array, seats: Array
+    ranks: Ints, levels: int, flush: Flags, taken: Ints, seats: Ints
 ) -> tuple[int, int, int]:
-    """`flush` marks each new time. `taken` and `seats` are scratch space."""
+    """Concordant, discordant and tied pairs, from 2 * rank + event for the rows in time order.
+
+    Events come first within a time. `flush` marks each new time, and becomes the places after which
+    the rows passed may be seated. `taken` and `seats` are scratch space.
+    """
     for place in range(ranks.size):  # events at one time are not compared, so are seated together
         flush[place] |= ranks[place] & 1 == 0
     tied = _seat_ties(ranks, flush, taken, seats) if levels < ranks.size else 0
@@ -135,8 +146,13 @@ def _count(
 
 
 @kernel
-def _seat_ties(ranks: Array, flush: Array, taken: Array, seats: Array) -> int:
-    """Give rows of one risk the seats from their rank on, and count the pairs that they tie."""
+def _seat_ties(ranks: Ints, flush: Flags, taken: Ints, seats: Ints) -> int:
+    """Give each row a seat of its own, and count the pairs with equal risks.
+
+    A bit cannot hold two rows, so the k rows of one rank take the seats from that rank to rank + k
+    - 1, doubled as ranks are. Walking back in time, the rows from `seated` on are those that
+    outlast this one, and taken[rank] is how many of them have that rank.
+    """
     for place in range(ranks.size):
         taken[place] = 0
     tied, seated = 0, ranks.size
@@ -151,8 +167,14 @@ def _seat_ties(ranks: Array, flush: Array, taken: Array, seats: Array) -> int:
 
 
 @kernel
-def _count_below(ranks: Array, seats: Array, flush: Array) -> tuple[int, int]:
-    """From the last time back: the seats taken below each event's rank, and all those taken."""
+def _count_below(ranks: Ints, seats: Ints, flush: Flags) -> tuple[int, int]:
+    """The concordant pairs, and all the comparable ones.
+
+    Walking back in time, the rows from `seated` on are those that outlast this one. Each has its
+    seat's bit set in `present`. `tree` is tiers of nodes of 16 slots, the lowest tier first, with a
+    slot for each word of `present`. A slot counts the seats under the earlier slots of its node, so
+    the seats below a rank are the lower bits of its word plus one slot from each tier.
+    """
     size = seated = ranks.size
     present, tree = np.zeros(size // 64 + 1, np.int64), np.zeros(size // 60 + 8 * _FAN, np.int32)
     won = pairs = 0

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Flags, Floats, Ints, Keys
 from concordant.inputs.labels import CENSORED, EVENT
 from concordant.pairs.runtime.compiling import kernel, unsigned
 
 
 @kernel
-def find_blocks(new_time: Array, status: Array, block_start: Array, block_stop: Array) -> None:
-    """A block is one time's events, or its other rows."""
+def find_blocks(new_time: Flags, status: Ints, block_start: Ints, block_stop: Ints) -> None:
+    """Write where each row's block starts and stops.
+
+    A block is one time's events, or its other rows, which follow them.
+    """
     start, was_event = 0, False
     for place in range(status.size):
         is_event = status[place] == EVENT
@@ -22,9 +25,7 @@ def find_blocks(new_time: Array, status: Array, block_start: Array, block_stop: 
 
 
 @kernel
-def split_by_stratum(
-    rows: Array, first: Array, stratum: Array, starts: Array
-) -> tuple[Array, Array]:
+def split_by_stratum(rows: Ints, first: Flags, stratum: Ints, starts: Ints) -> tuple[Array, Array]:
     """An order gathered by stratum, and whether each row is its stratum's first with its value."""
     gathered, new_value = np.empty_like(rows), np.empty_like(first)
     cursor, last_level = starts.copy(), np.zeros_like(starts)
@@ -40,7 +41,11 @@ def split_by_stratum(
 
 
 @kernel
-def rank_in_strata(rows: Array, first: Array, starts: Array, rank: Array, levels: Array) -> None:
+def rank_in_strata(rows: Ints, first: Flags, starts: Ints, rank: Ints, levels: Ints) -> None:
+    """Write rank[row] among its stratum's distinct values, and levels[stratum], their number.
+
+    `rows` and `first` are as `split_by_stratum` gives them.
+    """
     for stratum in range(levels.size):
         level = -1
         for place in range(starts[stratum], starts[stratum + 1]):
@@ -50,10 +55,11 @@ def rank_in_strata(rows: Array, first: Array, starts: Array, rank: Array, levels
 
 
 @kernel
-def meet_entries(
-    starts: Array, time: Array, entry: Array, late_from: Array, missed_to: Array
-) -> None:
-    """For each time, the first entry at or after it. For each entry, the first time after it."""
+def meet_entries(starts: Ints, time: Keys, entry: Keys, late_from: Ints, missed_to: Ints) -> None:
+    """For each time, the first entry at or after it. For each entry, the first time after it.
+
+    `time` and `entry` each ascend within a stratum, and the results are positions in them.
+    """
     for stratum in range(starts.size - 1):
         at_time = at_entry = starts[stratum]
         stop = starts[stratum + 1]
@@ -68,8 +74,11 @@ def meet_entries(
 
 
 @kernel
-def weight_from(starts: Array, weight: Array, reach: Array) -> Array:
-    """For each row, its stratum's weight from position `reach` on."""
+def weight_from(starts: Ints, weight: Floats, reach: Ints) -> Array:
+    """For each row, its stratum's weight from position reach[row] on. `reach` never falls.
+
+    Walking back, `total` is the weight from `added` on.
+    """
     totals = np.empty(weight.size)
     for stratum in range(starts.size - 1):
         total, added = 0.0, starts[stratum + 1]
@@ -83,7 +92,7 @@ def weight_from(starts: Array, weight: Array, reach: Array) -> Array:
 
 @kernel
 def product_limit(
-    starts: Array, new_time: Array, status: Array, weight: Array, at_risk: Array, of_censoring: bool
+    starts: Ints, new_time: Flags, status: Ints, weight: Floats, at_risk: Floats, of_censoring: bool
 ) -> Array:
     """The Kaplan-Meier curve of events or of censoring, just before each row's time.
 
@@ -108,9 +117,13 @@ def product_limit(
 
 @kernel
 def count_tied_events(
-    block_start: Array, rank: Array, weight: Array, time_weight: Array, same_rank: Array
+    block_start: Ints, rank: Ints, weight: Floats, time_weight: Array, same_rank: Array
 ) -> tuple[float, float]:
-    """The weight of pairs of different event rows at one time: with two scores, and with one."""
+    """The weight of pairs of different event rows at one time: with two scores, and with one.
+
+    same_rank[r], at first zeros, is the weight of this block's earlier rows of rank r.
+    `time_weight` is 0 for a row that leads no pair. The arrays may hold Python's integers.
+    """
     tied_outcome = tied_both = block_weight = 0 * weight[0]
     cleared = 0
     for place in range(rank.size):
@@ -128,9 +141,14 @@ def count_tied_events(
 
 @kernel
 def add_censoring_term(
-    influence: Array, stop: int, new_time: Array, status: Array, weight: Array, at_risk: Array
+    influence: Floats, stop: int, new_time: Flags, status: Ints, weight: Floats, at_risk: Floats
 ) -> None:
-    """Add what estimating the censoring curve from the rows before `stop` does to an AUC."""
+    """Add what estimating the censoring curve from the rows before `stop` does to an AUC.
+
+    At each time u, `later` is the influence, as it was passed in, of the rows that outlast u. A row
+    censored at u gains later / at_risk. Every row loses `drift`, the sum over the times up to its
+    own of that gain times the share censored.
+    """
     later = 0.0
     for place in range(influence.size):
         later += influence[place]

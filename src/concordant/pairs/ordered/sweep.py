@@ -4,11 +4,11 @@ Rows are walked in outcome order while a tree holds, by score rank, the weight o
 Time weights, strata, entry and competing risks only change what is fed to this sweep.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Flags, Floats, Ints
 from concordant.pairs.runtime.compiling import add_to_node, kernel, prefetch, unsigned
 
 _FAN_BITS = 3
@@ -23,33 +23,37 @@ NO_PLACES = np.empty(0, np.int32)
 _NOTHING = np.empty(0)
 
 
+Weights: TypeAlias = Floats | Flags
+"""Flags weigh 0 or 1, in an eighth of the memory."""
+
+
 class Side(NamedTuple):
     """The rows on one side of some pairs, stratum by stratum."""
 
-    rank: Array
-    weight: Array
-    place: Array = NO_PLACES
+    rank: Ints
+    weight: Weights
+    place: Ints = NO_PLACES
     """Where each row's totals belong, if not at its own position."""
 
 
 class RowTotals(NamedTuple):
     """For each row, the weight of its pairs by how its score compares, and if it has any."""
 
-    above: Array = _NOTHING
-    below: Array = _NOTHING
-    tied: Array = _NOTHING
-    partners: Array = NO_PLACES
+    above: Floats = _NOTHING
+    below: Floats = _NOTHING
+    tied: Floats = _NOTHING
+    partners: Ints = NO_PLACES
 
 
 NO_TOTALS = RowTotals()
 
 
 def sweep(
-    starts: Array,
-    levels: Array,
+    starts: Ints,
+    levels: Ints,
     asking: Side,
     asked: Side,
-    reach: Array,
+    reach: Ints,
     *,
     backward: bool,
     sign: int = 1,
@@ -62,31 +66,40 @@ def sweep(
     """
     tree = np.empty(int(levels.max()) * _FAN // (_FAN - 1) + 16 * _FAN)
     aligned = tree[-tree.ctypes.data // 8 % _FAN :] if tree.size > 2**12 else tree
-    return _sweep(
-        aligned, _STEPS, starts, levels, *asking, *asked[:2], reach, backward, sign, *totals
-    )
+    sides: Any = *asking, asked.rank, asked.weight, reach, backward, sign, *totals
+    return _sweep(aligned, _STEPS, starts, levels, *sides)
 
 
 @kernel
 def _sweep(
-    tree: Array,
-    steps: Array,
-    starts: Array,
-    levels: Array,
-    asking_rank: Array,
-    asking_weight: Array,
-    asking_place: Array,
-    asked_rank: Array,
-    asked_weight: Array,
-    reach: Array,
+    tree: Floats,
+    steps: Floats,
+    starts: Ints,
+    levels: Ints,
+    asking_rank: Ints,
+    asking_weight: Weights,
+    asking_place: Ints,
+    asked_rank: Ints,
+    asked_weight: Weights,
+    reach: Ints,
     backward: bool,
     sign: int,
-    row_above: Array,
-    row_below: Array,
-    row_tied: Array,
-    row_partners: Array,
+    row_above: Floats,
+    row_below: Floats,
+    row_tied: Floats,
+    row_partners: Ints,
 ) -> tuple[float, float, float, int]:
-    # A leaf's slot totals the ranks up to its own; a higher node's slot totals those before it.
+    """The work of `sweep`, whose `Side` and `RowTotals` arrive field by field.
+
+    When a row asks, `tree` holds by rank the weight of exactly the asked rows within its reach.
+    `total` is their weight, `held` their number and `highest` their top rank, counting only rows
+    with weight.
+
+    `tree` is tiers of nodes of 8 slots, and tiers[d] is where tier d begins. In tier 0, slot r
+    totals the ranks of its node up to and including r. In tier d, slot r >> 3d totals the ranks
+    under the earlier slots of its node. So the weight below a rank is one slot from each tier, and
+    adding a row adds a row of `steps` to one node in each.
+    """
     all_above = all_below = all_tied = 0.0
     pairs = 0
     stride = -1 if backward else 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Flags, Keys
 from concordant.pairs.runtime.compiling import kernel, unsigned
 from concordant.pairs.runtime.threads import map_threads, threads_for
 
@@ -13,7 +13,7 @@ _LOPSIDED = 32
 """An array this many times longer than the other is searched, not merged."""
 
 
-def count_sorted_pairs(first: Array, second: Array) -> tuple[int, int]:
+def count_sorted_pairs(first: Keys, second: Keys) -> tuple[int, int]:
     """The pairs in which `first` has the higher key, and the lower. Neither may be empty."""
     if first.size * _LOPSIDED < second.size:
         return _search_count(first, second)
@@ -25,7 +25,7 @@ def count_sorted_pairs(first: Array, second: Array) -> tuple[int, int]:
     return above, first.size * second.size - above
 
 
-def merge_sorted(first: Array, second: Array) -> tuple[Array, Array]:
+def merge_sorted(first: Keys, second: Keys) -> tuple[Array, Array]:
     """All the keys in order, and which of them came from `first`."""
     if not (first.size and second.size):
         return np.concatenate([first, second]), np.full(first.size + second.size, first.size > 0)
@@ -35,7 +35,7 @@ def merge_sorted(first: Array, second: Array) -> tuple[Array, Array]:
     return keys, from_first
 
 
-def tie_sizes(first: Array, second: Array) -> Array | None:
+def tie_sizes(first: Keys, second: Keys) -> Array | None:
     """How many keys of both arrays share each distinct value. None if all keys differ."""
     keys = merge_sorted(first, second)[0]
     differs = keys[1:] != keys[:-1]
@@ -45,7 +45,7 @@ def tie_sizes(first: Array, second: Array) -> Array | None:
 
 
 def _merge_in_parts(
-    high: Array, low: Array, keys: Array | None, from_high: Array | None
+    high: Keys, low: Keys, keys: Keys | None, from_high: Flags | None
 ) -> tuple[int, bool]:
     size = high.size + low.size
     parts = threads_for(size)
@@ -58,7 +58,12 @@ def _merge_in_parts(
 
 
 @kernel
-def _search_count(few: Array, many: Array) -> tuple[int, int]:
+def _search_count(few: Keys, many: Keys) -> tuple[int, int]:
+    """The pairs in which `few` has the higher key, and the lower. Both arrays ascend.
+
+    All of many[:lower] is below the current key, and none of many[:upper] is above it. Each moves
+    in strides, and the last stride is counted without a branch.
+    """
     above = not_below = lower = upper = 0
     for key in few:
         while lower + _LOPSIDED < many.size and many[unsigned(lower + _LOPSIDED)] < key:
@@ -75,7 +80,7 @@ def _search_count(few: Array, many: Array) -> tuple[int, int]:
 
 
 @kernel
-def _count_before(keys: Array, key: float, or_equal: np.bool_) -> int:
+def _count_before(keys: Keys, key: float, or_equal: np.bool_) -> int:
     """`np.searchsorted`, which Numba takes long to compile."""
     start, stop = 0, keys.size
     while start < stop:
@@ -86,7 +91,7 @@ def _count_before(keys: Array, key: float, or_equal: np.bool_) -> int:
 
 
 @kernel
-def _taken_from_high(high: Array, low: Array, steps: int) -> int:
+def _taken_from_high(high: Keys, low: Keys, steps: int) -> int:
     """How many of a merge's first `steps` keys come from `high`, which wins ties."""
     start, stop = max(0, steps - low.size), min(steps, high.size)
     while start < stop:
@@ -98,9 +103,14 @@ def _taken_from_high(high: Array, low: Array, steps: int) -> int:
 
 @kernel
 def _merge(
-    high: Array, low: Array, part: int, parts: int, keys: Array | None, from_high: Array | None
+    high: Keys, low: Keys, part: int, parts: int, keys: Keys | None, from_high: Flags | None
 ) -> tuple[int, bool]:
-    """One part's share of the pairs in which `high` exceeds `low`, and whether it met a tie."""
+    """One part's share of the pairs in which `high` exceeds `low`, and whether it met a tie.
+
+    Both arrays ascend. Given `keys` and `from_high`, it writes the merge there instead of counting.
+    The part's steps are dealt among lanes. A lane has passed high[:at_high] and low[:at_low], so
+    its next key belongs at at_high + at_low, and if it comes from `high` it exceeds at_low keys.
+    """
     # What is left when either array runs out is handled apart, so that no step tests for that.
     highs = _count_before(high, low[-1], np.bool_(True))
     lows = _count_before(low, high[highs - 1], np.bool_(False)) if highs else 0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from concordant import limits
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Flags, Ints, Keys
 from concordant.inputs.options import check_limit
 from concordant.pairs.runtime.compiling import AHEAD, kernel, prefetch, unsigned
 from concordant.pairs.runtime.threads import ROWS_PER_THREAD, map_threads, threads_for
@@ -29,10 +29,10 @@ _BITS: dict[np.dtype[Any], tuple[np.dtype[Any], int]] = {
 class Order(NamedTuple):
     """Rows by ascending value, and whether each is the first with its value."""
 
-    rows: Array
-    first: Array
+    rows: Ints
+    first: Flags
 
-    def distinct(self, values: Array) -> Array:
+    def distinct(self, values: Keys) -> Array:
         return values.take(self.rows.compress(self.first))
 
     def ranges(self, size: int) -> list["Order"]:
@@ -51,7 +51,7 @@ class Order(NamedTuple):
 class Ranks(NamedTuple):
     """Each row's place among the distinct values, and how many of those there are."""
 
-    rank: Array
+    rank: Ints
     levels: int
 
 
@@ -76,7 +76,7 @@ def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
     map_threads(sort, sorted(arrays, key=len, reverse=True), total)
 
 
-def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = None) -> Order:
+def order_rows(values: Keys, later: Flags = NO_FLAGS, threads: int | None = None) -> Order:
     """The stable order of keys without NaN. Among equal ones, rows flagged `later` go last."""
     size = len(values)
     if size > limits.RANKED_ROWS:
@@ -97,7 +97,7 @@ def order_rows(values: Array, later: Array = NO_FLAGS, threads: int | None = Non
     return Order(rows, first)
 
 
-def rank_rows(values: Array, threads: int | None = None) -> Ranks:
+def rank_rows(values: Keys, threads: int | None = None) -> Ranks:
     return ranks_from(order_rows(values, threads=threads))
 
 
@@ -106,7 +106,7 @@ def ranks_from(order: Order) -> Ranks:
     return Ranks(rank, _number_levels(*order, rank))
 
 
-def order_by_group(group: Array, groups: int, rows: Array | None = None) -> tuple[Array, Array]:
+def order_by_group(group: Ints, groups: int, rows: Ints | None = None) -> tuple[Array, Array]:
     """`rows` (by default all) gathered by group with their order kept, and where groups start."""
     rows = np.arange(group.size, dtype=np.int32) if rows is None else rows
     gathered, starts = np.empty_like(rows), np.zeros(groups + 2, np.int64)
@@ -127,8 +127,14 @@ def _closed_up(key: int, gap: int) -> int:
 
 
 @kernel
-def _pack(bits: Array, floor: int, later: Array, row_bits: int, packed: Array) -> tuple[int, int]:
-    """Returns the lowest key, and how many low bits were cut off if any of them matter."""
+def _pack(bits: Ints, floor: int, later: Flags, row_bits: int, packed: Ints) -> tuple[int, int]:
+    """Write one integer for each row that sorts as (value, `later` flag, row number) does.
+
+    From the top, it holds the key less the lowest, without the `cut` low bits that do not fit; the
+    flag; and the row in `row_bits` bits. `bits` are the values seen as integers, and `floor` is the
+    sign bit of a float or else 0. Returns the lowest key, and `cut` if any cut bits differ or else
+    0.
+    """
     sample = lowest = highest = _ordered(bits[0], floor)
     differing, least = 0, unsigned(2**63 - 1)
     for row in range(bits.size):
@@ -153,8 +159,11 @@ def _pack(bits: Array, floor: int, later: Array, row_bits: int, packed: Array) -
 
 
 @kernel
-def _unpack(packed: Array, row_bits: int, rows: Array, first: Array) -> int:
-    """Returns how many rows share their high bits with the row before."""
+def _unpack(packed: Ints, row_bits: int, rows: Ints, first: Flags) -> int:
+    """Read the rows from sorted `packed`, and mark each `first` with its high bits.
+
+    Returns how many rows share their high bits with the row before.
+    """
     shared = 0
     for place in range(packed.size):
         rows[place] = packed[place] & ((1 << row_bits) - 1)
@@ -168,17 +177,22 @@ def _unpack(packed: Array, row_bits: int, rows: Array, first: Array) -> int:
 
 @kernel
 def _repair(
-    packed: Array,
-    bits: Array,
+    packed: Ints,
+    bits: Ints,
     floor: int,
     lowest: int,
     cut: int,
     row_bits: int,
-    rows: Array,
-    first: Array,
-    long_runs: Array,
+    rows: Ints,
+    first: Flags,
+    long_runs: Ints,
 ) -> int:
-    """Reorder each run of equal high bits by the bits cut off. Long runs are only listed."""
+    """Reorder each run of equal high bits by the bits that `_pack` cut off.
+
+    A run's high bits are replaced by its cut bits, so that `_unpack` can read it again. Everything
+    before `start` is final, except the long runs: those are left for NumPy to sort, as (start,
+    stop) in `long_runs`. Returns their number.
+    """
     found = start = 0
     run = np.empty(_LONG_RUN, np.int64)
     while start < packed.size:
@@ -211,7 +225,8 @@ def _repair(
 
 
 @kernel
-def _number_levels(rows: Array, first: Array, rank: Array) -> int:
+def _number_levels(rows: Ints, first: Flags, rank: Ints) -> int:
+    """Write rank[row], the number of lower distinct values. Returns how many are distinct."""
     level = -1
     for place in range(rows.size):
         prefetch(rank, rows[unsigned(min(place + AHEAD, rows.size - 1))])
@@ -221,7 +236,12 @@ def _number_levels(rows: Array, first: Array, rank: Array) -> int:
 
 
 @kernel
-def _gather_by_group(group: Array, rows: Array, starts: Array, gathered: Array) -> None:
+def _gather_by_group(group: Ints, rows: Ints, starts: Ints, gathered: Ints) -> None:
+    """A stable counting sort of `rows` by group[row].
+
+    `starts` is zeroed, with two entries to spare. While rows are placed, starts[g + 1] is group g's
+    next free slot. So it ends as that group's stop, and starts[g] as its start.
+    """
     for row in range(group.size):
         starts[unsigned(group[row] + 2)] += 1
     for code in range(2, starts.size):
