@@ -62,7 +62,9 @@ def beside_illico(name, matrix, groups, reference=None):
     ours = partial(cd.screen, group, matrix, reference=reference)
     result, table = ours(method="asymptotic"), theirs()
     expected = table.loc[list(result.groups)].to_numpy().reshape(*result.auc.shape, -1)
-    np.testing.assert_allclose(result.pvalue, expected[..., 0], rtol=1e-6)
+    # Where U is exactly its mean, SciPy's p-value and ours are 1, and illico's can be 0.9997.
+    off_centre = result.auc != 0.5
+    np.testing.assert_allclose(result.pvalue[off_centre], expected[off_centre, 0], rtol=1e-6)
     pairs = result.cases * result.controls
     assert any(
         np.array_equal(expected[..., 1], u) for u in (result.statistic, pairs - result.statistic)

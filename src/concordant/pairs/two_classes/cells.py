@@ -185,6 +185,13 @@ def _sweep_columns(
         while at < stop:
             score = keys[unsigned(at)] & ~mask
             end, tie = at + 1, 0.0
+            if not reference and score and end < stop and keys[unsigned(end)] > score | mask:
+                # The common case of a score that is not tied, spared the loops below.
+                cell = own[unsigned(keys[unsigned(at)] & mask)]
+                _pass_cases(cell, 1.0, powers[0] - cell["passed"], 0.0)
+                powers = _with_tie(powers, 1.0, powers[0] + (1 - pool) / 2)
+                at, lowest = end, lowest or 1.0
+                continue
             while end < stop and keys[unsigned(end)] <= score | mask:
                 end += 1
             if score == 0:
@@ -242,12 +249,11 @@ def _pass_cases(cell: Any, count: float, below: float, tied: float) -> None:
     height, earlier = place - cell["place"], passed * cell["place"] - won
     cell["case_gaps"] += height * (cell["cases"] - passed) * (2 * earlier + height * passed)
     # The controls' place rises by half the count on reaching this score, and again on leaving it.
-    height, gaps = count / 2, 0.0
-    for before in below, below + tied:
-        gaps += height * (cell["controls"] - before) * (2 * won + height * before)
-        won += height * before
-    cell["control_gaps"] += gaps
-    cell["passed"], cell["place"], cell["won"] = passed + count, place, won
+    height, after = count / 2, below + tied
+    reaching = (cell["controls"] - below) * (2 * won + height * below)
+    leaving = (cell["controls"] - after) * (2 * won + count * below + height * after)
+    cell["control_gaps"] += height * (reaching + leaving)
+    cell["passed"], cell["place"], cell["won"] = passed + count, place, won + count * place
 
 
 @kernel
