@@ -1,5 +1,7 @@
 """The drop-in functions against the installed originals."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,7 +30,7 @@ def agree(name, *arguments, **options):
     ours, theirs = (getattr(module, name)(*arguments, **options) for module in (sklearn, metrics))
     for a, b in zip(ours, theirs, strict=True) if isinstance(theirs, tuple) else [(ours, theirs)]:
         assert np.shape(a) == np.shape(b)
-        assert a == approx(b, abs=1e-12)
+        assert a == approx(b, abs=1e-12, nan_ok=True)
 
 
 @pytest.mark.parametrize("labels", LABELS)
@@ -87,27 +89,150 @@ def test_multilabel_targets(average, rng):
         lambda: sklearn.roc_auc_score([1, 1], [1, 2]),
         lambda: sklearn.roc_auc_score([0, 1, 2], np.eye(3)),
         lambda: sklearn.roc_auc_score([0, 1], np.eye(2)),
-        lambda: sklearn.average_precision_score([0, 0], [1, 2]),
+        lambda: sklearn.roc_auc_score([0, 1], np.eye(3)[:2], multi_class="ovr", labels=[0, 1, 2]),
+        lambda: sklearn.roc_auc_score([0, 1, 3], np.eye(3), multi_class="ovo", labels=[0, 1, 2]),
         lambda: sklearn.roc_curve([1, 2], [1, 2]),
         lambda: lifelines.concordance_index([1, 2], [1, 2], [0, 0]),
-        lambda: sksurv.concordance_index_censored([True, True], [1, 2], [1, 2], tied_tol=1e-8),
+        lambda: sksurv.concordance_index_censored([True, True], [1, 1], [1, 2]),
     ],
 )
-def test_an_undefined_result_still_raises(call):
+def test_an_undefined_number_raises(call):
     with pytest.raises(cd.InputError):
         call()
 
 
-@pytest.mark.heavy
-def test_survival_libraries(rng):
-    from lifelines.utils import concordance_index
-    from sksurv.metrics import concordance_index_censored
+def odd_containers(values, rng):
+    """The values in containers that the originals read by value and by position."""
+    distinct = rng.permutation(np.unique(values))
+    return [
+        values,
+        values.tolist(),
+        values[:, None],
+        values.astype(object),
+        pd.Series(values, index=rng.permutation(values.size)),
+        pd.Series(pd.Categorical(values, distinct)),
+        pd.Series(pd.Categorical(values, distinct, ordered=True)),
+        pd.DataFrame({"a": values}),
+    ]
 
-    time, event, score = rng.integers(1, 9, 60), rng.random(60) < 0.6, rng.integers(0, 6, 60)
-    for observed in event, event.astype(float), None:
-        assert lifelines.concordance_index(time, score, observed) == approx(
-            concordance_index(time, score, observed)
+
+def pick(rng, options):
+    return options[rng.integers(len(options))]
+
+
+def holds_where_finite(ours, theirs, *arguments, **options):
+    """Whether the original gave anything finite, in which case ours must give the same."""
+    try:
+        expected = theirs(*arguments, **options)
+    except Exception:
+        return False
+    parts = expected if isinstance(expected, tuple) else (expected,)
+    if not any(np.isfinite(part).any() for part in parts):
+        return False
+    got = ours(*arguments, **options)
+    for a, b in zip(got if isinstance(got, tuple) else (got,), parts, strict=True):
+        assert a == approx(b, abs=1e-12, nan_ok=True)
+    return True
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_small_odd_folds_give_scikit_learns_value_wherever_that_is_finite(rng):
+    compared = 0
+    for _ in range(40):
+        size, classes = rng.integers(2, 8), pick(rng, [2, 2, 3, 4])
+        names = np.array(pick(rng, [[0, 1, 2, 3], [-1, 1, 2, 5], list("abcd")])[:classes])
+        y = pick(rng, odd_containers(rng.choice(names, size), rng))
+        score = softmax(rng.integers(0, 3, (size, classes)), axis=1)
+        if classes == 2:
+            score = pick(rng, odd_containers(score[:, 1], rng))
+        elif rng.random() < 0.4:
+            y = rng.random((size, classes)) < rng.random()
+        weight = pick(rng, [None, np.append(1, rng.integers(0, 3, size - 1))])
+        average = pick(rng, ["macro", "weighted", "micro", "samples", None])
+        calls = {
+            "roc_auc_score": {
+                "average": average,
+                "multi_class": pick(rng, ["ovo", "ovr"]),
+                "labels": pick(rng, [None, names, names]),
+                "max_fpr": pick(rng, [None, None, None, 0.4, 1]),
+            },
+            "average_precision_score": {"average": average, "pos_label": pick(rng, [1, names[0]])},
+            "roc_curve": {"pos_label": pick(rng, [None, names[0]])},
+        }
+        for name, options in calls.items():
+            functions = getattr(sklearn, name), getattr(metrics, name)
+            compared += holds_where_finite(*functions, y, score, sample_weight=weight, **options)
+    assert compared > 25
+
+
+def outcomes(rng, size):
+    time, event = rng.integers(1, pick(rng, [4, 9, 99]), size), rng.random(size) < 0.6
+    return np.array([*zip(event, time, strict=True)], [("event", "?"), ("time", "f8")])
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.1, 0.25, 0.3, 9])
+def test_near_risks_tie_pair_by_pair(tolerance, rng):
+    rows, risk = outcomes(rng, 50), rng.integers(0, 30, 50) / 10
+    time, event = rows["time"], rows["event"]
+    same_time = event[:, None] & (time[:, None] == time) & ~event
+    comparable = (event[:, None] & (time[:, None] < time)) | same_time
+    gap = (risk[:, None] - risk)[comparable]
+    counts = (gap > tolerance).sum(), (gap < -tolerance).sum(), (abs(gap) <= tolerance).sum()
+    result = sksurv.concordance_index_censored(event, time - 3, risk, tolerance)
+    assert result == ((counts[0] + counts[2] / 2) / gap.size, *counts, same_time.sum())
+
+
+def test_scikit_survivals_weights_take_the_censoring_at_the_events_own_time(rng):
+    train, test, risk = outcomes(rng, 80), outcomes(rng, 50), rng.integers(0, 9, 50)
+    train[0], test[:2] = (True, 100), [(True, 1), (False, 3)]
+    time, event = test["time"], test["event"]
+    lost = train["time"][~train["event"]]
+    factors = {
+        u: 1 - (lost == u).sum() / ((train["time"] > u).sum() + (lost == u).sum()) for u in lost
+    }
+    weight = event / np.array([np.prod([factors[u] for u in factors if u <= t]) for t in time])
+    credit = (np.sign(risk[:, None] - risk) + 1) / 2
+    outlasts = (time[:, None] < time) | ((time[:, None] == time) & ~event)
+    pairs = (weight**2 * (time < 3))[:, None] * outlasts
+    uno = sksurv.concordance_index_ipcw(train, test, risk, tau=3)[0]
+    assert uno == approx(np.average(credit, weights=pairs))
+    pairs = np.outer(weight * (time <= 2), time > 2)
+    areas, mean = sksurv.cumulative_dynamic_auc(train, test, risk, 2)
+    assert [*areas, mean] == approx([np.average(credit, weights=pairs)] * 2)
+
+
+@pytest.mark.heavy
+def test_lifelines_reads_any_numbers(rng):
+    from lifelines.utils import concordance_index
+
+    check = partial(holds_where_finite, lifelines.concordance_index, concordance_index)
+    for _ in range(20):
+        columns = rng.integers(-2, 7, 30), rng.integers(0, 12, 30), rng.integers(0, 3, 30)
+        time, score, event = (
+            pick(rng, [*odd_containers(values, rng), values[None], values.astype(str)])
+            for values in columns
         )
-    assert sksurv.concordance_index_censored(event, time, score) == approx(
-        concordance_index_censored(event, time, score, tied_tol=0)
-    )
+        assert check(time, score, pick(rng, [event, event, None]))
+
+
+@pytest.mark.heavy
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_survival_wherever_it_is_finite(rng):
+    from sksurv import metrics as original
+
+    def check(name, *arguments):
+        options = pick(rng, [{}, {"tied_tol": 0}, {"tied_tol": 0.3}])
+        functions = getattr(sksurv, name), getattr(original, name)
+        return holds_where_finite(*functions, *arguments, **options)
+
+    compared = np.zeros(3)
+    for _ in range(30):
+        train, test = np.split(outcomes(rng, 90), [60])
+        risks = rng.integers(0, 30, (30, 3)) * pick(rng, [1, 0.1, 0.7e-8])
+        risk, times = pick(rng, odd_containers(risks[:, 0], rng)), rng.choice(test["time"], 3)
+        compared += [
+            check("concordance_index_censored", test["event"], test["time"] - 2, risk),
+            check("concordance_index_ipcw", train, test, risk, pick(rng, [None, *times])),
+            check("cumulative_dynamic_auc", train, test, pick(rng, [risk, risks]), times),
+        ]
+    assert compared.min() > 2

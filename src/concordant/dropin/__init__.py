@@ -1,4 +1,4 @@
 """Other libraries' functions under their own signatures. Change the import, and nothing else.
 
-Two things differ on purpose: scores tie only when equal, and an undefined result raises.
+Each gives the original's value wherever that is finite. docs/equivalents.md lists the exceptions.
 """

@@ -112,7 +112,7 @@ class WeightedPairs:
         trace = 0.0 if exact else _ROUNDING * sum(counted[0][:3])
         counts = _above(won, trace), _above(lost, trace), _above(tied, trace)
         if pairs <= 0 or not 0 < sum(counts) < np.inf:
-            raise _no_pairs(self.rule, pairs > 0)
+            raise no_pairs(self.rule, pairs > 0)
         return counts
 
     def pulls(self) -> tuple[tuple[float, float, float], RowInfluence]:
@@ -195,7 +195,7 @@ def _time_weights(rule: PairRule, mass: Array) -> tuple[Array, Array | None]:
     return weights, None
 
 
-def _no_pairs(rule: PairRule, weightless: bool) -> UndefinedError:
+def no_pairs(rule: PairRule, weightless: bool = False) -> UndefinedError:
     if weightless:
         cause = "their weights are too extreme to compute with. Check `sample_weight`"
     elif not (rule.line.status == EVENT).any():
