@@ -1,92 +1,109 @@
 """Cells of text as numbers, labels and names. What is in doubt is refused."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, quoted
 from concordant.reading.batches import Batch, Origin
 from concordant.reading.headers import folded
+from concordant.reading.labels import label_value
+from concordant.reading.merging import is_numeric
 from concordant.reading.numbers import NumberReader
 from concordant.reading.selection import Role
-from concordant.reading.spelling import trimmed
+from concordant.reading.spelling import MISSING, is_numeral, raw_bytes, trimmed
 
+__all__ = ["TOTALS", "Block", "CellReader", "label_value", "refuse_respellings"]
+
+TOTALS = r"(?i)\b(?:grand |sub-?)?(?:(?P<sum>totals?|sum)|mean|average)\b"
 _TYPED_NAMES = 200
 """More distinct names than this are identifiers, in which case may matter."""
-_TOTALS = re.compile(r"(grand |sub-?)?(totals?|sum|mean|average)\b", re.IGNORECASE)
 
 
-def label_value(text: str) -> Any:
-    """TRUE and FALSE as 1 and 0, a number as that number, and other text as it is."""
-    if text.lower() in ("true", "false"):
-        return int(text.lower() == "true")
-    if re.fullmatch(r"[+-]?\d{1,15}([.,]\d{1,17})?", text):
-        number = float(text.replace(",", "."))
-        return int(number) if number.is_integer() else number
-    return text
+class Block(NamedTuple):
+    """Some columns of consecutive rows by position, as bytes or already as floats."""
 
+    cells: Mapping[int, Any]
+    origin: Origin
 
-def text_batches(
-    blocks: Iterable[tuple[Sequence[Any], Origin]],
-    positions: dict[Any, int],
-    roles: dict[str, Role],
-    decimal: str | None,
-    semicolons: bool = False,
-) -> Iterator[Batch]:
-    """Batches from blocks of all a file's columns as bytes."""
-    numbers = {key: NumberReader(key, decimal, semicolons) for key in roles}
-    spellings: dict[str, dict[str, str]] = {key: {} for key in roles}
-    last: tuple[Sequence[Any], Origin] | None = None
-    for cells, origin in blocks:
-        if not len(origin.numbers):
-            continue
-        last, columns = (cells, origin), {}
-        for key, (column, kind) in roles.items():
-            text = _decoded(key, cells[positions[column]], origin)
-            if kind in ("number", "amount"):
-                columns[key] = numbers[key].read(text, origin)
-            elif kind == "label":
-                columns[key] = _labels(text)
+    def empty_rows(self) -> Any:
+        rows = None
+        for column in sorted(self.cells.values(), key=lambda cells: not is_numeric(cells.type)):
+            column = column if rows is None else column.take(rows)
+            if is_numeric(column.type):
+                blank = column.is_null() if column.null_count else pa.array([], pa.bool_())
             else:
-                columns[key] = trimmed(text)
-                _refuse_respellings(key, columns[key], origin, spellings[key])
-        yield Batch(pa.table(columns), (origin,), from_text=True)
-    for reader in numbers.values():
-        reader.finish()
-    if last is not None:
-        _refuse_totals(*last)
+                text = pc.ascii_trim_whitespace(column.view(pa.string()))
+                blank = pc.equal(pc.binary_length(text), 0).fill_null(True)
+            found = pc.indices_nonzero(blank).to_numpy()
+            rows = found if rows is None else rows[found]
+            if not rows.size:
+                break
+        return rows
+
+    def without_empty_rows(self) -> "Block":
+        if not (empty := self.empty_rows()).size:
+            return self
+        kept = np.delete(np.arange(len(self.origin.numbers)), empty)
+        origin = Origin(np.asarray(self.origin.numbers)[kept], self.origin.file)
+        return Block({at: column.take(kept) for at, column in self.cells.items()}, origin)
 
 
-def raw_bytes(cells: Any) -> Array:
-    """All the cells' bytes, whose least and greatest often rule out a cell-by-cell search."""
-    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+class CellReader:
+    """Turns the blocks of one file into batches."""
 
+    def __init__(
+        self, roles: Mapping[str, Role], decimal: str | None, separator: str | None = None
+    ) -> None:
+        self._roles = roles
+        self._numbers = {
+            key: NumberReader(key, decimal, separator, kind == "amount")
+            for key, (_, kind) in roles.items()
+            if kind not in ("label", "name")
+        }
 
-def _shortest(cells: Any) -> int:
-    return int(pc.binary_length(cells).to_numpy().min()) if len(cells) else 0
+    def plain_positions(self) -> set[int]:
+        """The columns that the next block may hold as floats."""
+        plain = {key for key, reader in self._numbers.items() if reader.is_plain}
+        as_text = {role.column for key, role in self._roles.items() if key not in plain}
+        return {self._roles[key].column for key in plain} - as_text
 
+    def batches(self, blocks: Iterable[Block]) -> Iterator[Batch]:
+        kinds = {key: role.kind for key, role in self._roles.items()}
+        totals = _Totals([key for key, kind in kinds.items() if kind in ("number", "amount")])
+        for block in blocks:
+            if len(block.origin.numbers):
+                table = pa.table({key: self.read(key, block) for key in self._roles})
+                totals.add(block, table)
+                yield Batch(table, (block.origin,), True, kinds)
+        totals.refuse_if_last()
+        self.finish()
 
-def without_empty_rows(cells: Sequence[Any], origin: Origin) -> tuple[Sequence[Any], Origin]:
-    if _shortest(cells[0]) and raw_bytes(cells[0]).min() > ord(" "):
-        return cells, origin
-    empty = np.arange(0)
-    for number, column in enumerate(cells):
-        text = (column.take(pa.array(empty)) if number else column).view(pa.string())
-        blank = pc.indices_nonzero(pc.equal(pc.binary_length(pc.ascii_trim_whitespace(text)), 0))
-        if not len(blank):
-            return cells, origin
-        empty = empty[blank.to_numpy()] if number else blank.to_numpy()
-    kept = np.delete(np.arange(len(origin.numbers)), empty)
-    numbers = np.asarray(origin.numbers)[kept]
-    return [column.take(pa.array(kept)) for column in cells], Origin(numbers, origin.file)
+    def finish(self) -> None:
+        for reader in self._numbers.values():
+            reader.finish()
+
+    def read(self, key: str, block: Block) -> Any:
+        position, kind = self._roles[key]
+        if is_numeric((cells := block.cells[position]).type):
+            return cells
+        text = _decoded(key, cells, block.origin)
+        if kind == "name":
+            return _names(text)
+        if kind == "label":
+            return _labels(text)
+        if kind == "other" and not (self._numbers[key].shown or _mostly_numerals(text)):
+            return _labels(text)
+        return self._numbers[key].read(text, block.origin)
 
 
 def _decoded(key: str, cells: Any, origin: Origin) -> Any:
+    cells = cells.fill_null(b"") if cells.null_count else cells
     if raw_bytes(cells).max(initial=0) < 128:
         return cells.view(pa.string())
     try:
@@ -103,47 +120,92 @@ def _decoded(key: str, cells: Any, origin: Origin) -> Any:
         ) from None
 
 
-def _labels(text: Any) -> Any:
-    digits = raw_bytes(text) - np.uint8(ord("0"))
-    if digits.size == len(text) and _shortest(text) == 1 and digits.max() <= 1:
-        return pa.array(digits.view(np.int8))
+def _mostly_numerals(text: Any) -> bool:
+    some = [cell for cell in text[:20].to_pylist() if cell.strip() not in MISSING]
+    if len(some) < 20 or not all(map(is_numeral, some)):
+        some = trimmed(text).drop_null()[:1000].to_pylist()
+    return 2 * sum(map(is_numeral, some)) >= len(some)
+
+
+def _names(text: Any) -> Any:
     encoded = text.dictionary_encode()
     distinct = trimmed(encoded.dictionary)
-    values = [None if label is None else label_value(label) for label in distinct.to_pylist()]
-    if not any(isinstance(value, str) for value in values):
-        small = all(value in (None, -1, 0, 1) for value in values)
-        return pa.array(values, pa.int8() if small else None).take(encoded.indices)
+    if distinct.equals(encoded.dictionary):
+        return encoded
     merged = distinct.dictionary_encode()
     return pa.DictionaryArray.from_arrays(merged.indices.take(encoded.indices), merged.dictionary)
 
 
-def _refuse_respellings(key: str, names: Any, origin: Origin, seen: dict[str, str]) -> None:
+def _labels(text: Any) -> Any:
+    digits = raw_bytes(text) - np.uint8(ord("0"))
+    if digits.size == len(text) and digits.max() <= 1 and pc.binary_length(text).to_numpy().all():
+        return pa.array(digits.view(np.int8))
+    names = _names(text)
+    values = []
+    for label in names.dictionary:
+        values.append(label_value(label.as_py()))
+        if isinstance(values[-1], str):
+            return names
+    small = all(value in (-1, 0, 1) for value in values)
+    return pa.array(values, pa.int8() if small else None).take(names.indices)
+
+
+def refuse_respellings(batch: Batch, seen: dict[tuple[str, str], str]) -> None:
     """One group typed in two ways would silently become two. Codes such as Aa and aa may differ."""
-    distinct = pc.unique(names).drop_null()
-    for name in distinct.to_pylist() if len(distinct) <= _TYPED_NAMES else ():
-        first = seen.setdefault(folded(name).rstrip(".") if len(name) > 2 else name, name)
-        if first != name:
-            where = origin.locate(pc.index(names, name).as_py())
+    for key in (key for key, kind in batch.kinds.items() if kind == "name"):
+        names = batch.table[key].chunk(0)
+        for name in names.dictionary.to_pylist() if len(names.dictionary) <= _TYPED_NAMES else ():
+            first = seen.setdefault(
+                (key, folded(name).rstrip(".") if len(name) > 2 else name), name
+            )
+            if first != name:
+                raise InputError(
+                    "`{key}` has both {value} and, at {where}, {other}. If they are one name, "
+                    "spell it one way. If not, make them differ by more than case or a full stop.",
+                    key=key,
+                    value=quoted(first),
+                    where=batch.locator()(names.to_pylist().index(name)),
+                    other=quoted(name),
+                )
+
+
+class _Totals:
+    """Sums can pass for data, but the word beside them gives the last row away."""
+
+    def __init__(self, keys: list[str]) -> None:
+        self._sums = dict.fromkeys(keys, 0.0)
+        self._rows = 0
+        self._last: tuple[Block, Any] | None = None
+
+    def add(self, block: Block, table: Any) -> None:
+        self._last, self._rows = (block, table), self._rows + table.num_rows
+        for key in self._sums:
+            self._sums[key] += float(pc.sum(table[key]).as_py() or 0)
+
+    def refuse_if_last(self) -> None:
+        if self._last is None:
+            return
+        block, table = self._last
+        texts = (cells for _, cells in sorted(block.cells.items()) if not is_numeric(cells.type))
+        column = next((cells for cells in texts if (cells[-1].as_py() or b"").strip()), None)
+        text = "" if column is None else column[-1].as_py().decode(errors="replace").strip()
+        if column is None or not (word := re.match(TOTALS, text)):
+            return
+        # "Total" alone heads a sum, and "Total knee replacement" only if the figures say so.
+        alone = re.fullmatch(r"\W*((\(|n\s*=).*)?", text[word.end() :], re.IGNORECASE)
+        is_a_class = pc.sum(pc.equal(column, column[-1])).as_py() > 1
+        if not is_a_class and (alone or self._adds_up(table, bool(word["sum"]))):
             raise InputError(
-                "`{key}` has both {value} and, at {where}, {other}. If they are one name, spell "
-                "it one way. If not, make them differ by more than case or a full stop.",
-                key=key,
-                value=quoted(first),
-                where=where,
-                other=quoted(name),
+                "The last row, {where}, begins with {value} and looks like a totals row. "
+                "Remove it.",
+                where=block.origin.locate(len(column) - 1),
+                value=quoted(text),
             )
 
-
-def _refuse_totals(cells: Sequence[Any], origin: Origin) -> None:
-    """Sums can pass for data, but the word beside them gives the last row away."""
-    for column in cells:
-        if word := column[-1].as_py().decode(errors="replace").strip():
-            alike = pc.starts_with(pc.ascii_lower(column.view(pa.string())), word[:3].lower())
-            if _TOTALS.match(word) and pc.sum(alike).as_py() <= 1:
-                raise InputError(
-                    "The last row, {where}, begins with {value} and looks like a totals row. "
-                    "Remove it.",
-                    where=origin.locate(len(column) - 1),
-                    value=quoted(word),
-                )
-            return
+    def _adds_up(self, table: Any, as_sum: bool) -> bool:
+        for key, total in self._sums.items():
+            if (cell := table[key][-1].as_py()) is not None:
+                above = (total - float(cell)) / (1 if as_sum else max(self._rows - 1, 1))
+                if math.isclose(cell, above, rel_tol=0.005 if as_sum else 0.05):
+                    return True
+        return False

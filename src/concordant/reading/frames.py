@@ -1,6 +1,6 @@
 """Tables that are already objects: in memory, or a query that streams."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from typing import Any
 
 import narwhals as nw
@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from concordant.inputs.columns import Column, as_column
 from concordant.inputs.errors import InputError
-from concordant.reading.batches import Batch
-from concordant.reading.files import batch_rows, typed_batches
-from concordant.reading.headers import column_positions
-from concordant.reading.selection import Selection
+from concordant.reading.batches import BATCH_BYTES, Batch, positions, typed_batches
+from concordant.reading.merging import chained, is_coded
+from concordant.reading.selection import Role, Selection
+
+_NAME_BYTES = 256
 
 
 def is_query(data: Any) -> bool:
@@ -41,24 +42,35 @@ def frame_columns(data: Any, selection: Selection) -> dict[str, Column]:
                 f"Spark DataFrame, not a {type(data).__name__}."
             ) from None
         names, get = frame.columns, lambda name: frame.get_column(name).to_native()
-    positions = column_positions(names, [role.column for role in selection.roles.values()])
-    return {
-        key: as_column(key, get(names[at]))
-        for key, at in zip(selection.roles, positions, strict=True)
-    }
+    columns = {}
+    for key, (at, kind) in selection.placed(names).items():
+        column = get(names[at])
+        if isinstance(column, pa.ChunkedArray) and is_coded(column) and column.num_chunks > 1:
+            column = chained(key, [column], kind)
+        columns[key] = as_column(key, column)
+    return columns
 
 
 def query_batches(query: Any, selection: Selection) -> Generator[Batch, None, None]:
     """Run the query once. Columns are picked by position, so no name is ever parsed."""
     if nw.dependencies.is_duckdb_relation(query):
-        positions = column_positions(query.columns, selection.columns)
-        chosen = query.project(", ".join(f"#{at + 1} AS c{n}" for n, at in enumerate(positions)))
-        tables = iter(pa.RecordBatchReader.from_stream(chosen))
+        roles = selection.placed(query.columns)
+        chosen = query.project(", ".join(f"#{at + 1} AS c{at}" for at in positions(roles)))
+        tables = relation_tables(chosen, roles)
     else:
         polars = nw.dependencies.get_polars()
-        positions = column_positions(query.collect_schema().names(), selection.columns)
-        chosen = query.select(polars.nth(at).alias(f"c{n}") for n, at in enumerate(positions))
-        tables = (
-            part.to_arrow() for part in chosen.collect_batches(chunk_size=batch_rows(selection))
-        )
-    yield from typed_batches(tables, selection)
+        roles = selection.placed(query.collect_schema().names())
+        chosen = query.select(polars.nth(at).alias(f"c{at}") for at in positions(roles))
+        tables = (part.to_arrow() for part in chosen.collect_batches(chunk_size=_rows(roles)))
+    yield from typed_batches(tables, roles)
+
+
+def relation_tables(relation: Any, roles: Mapping[str, Role]) -> Iterator[Any]:
+    read = getattr(relation, "to_arrow_reader", None) or relation.fetch_arrow_reader  # DuckDB 1.4
+    yield from read(_rows(roles))
+
+
+def _rows(roles: Mapping[str, Role]) -> int:
+    """A query cannot say beforehand how long its names are, so they are taken to be long."""
+    row_bytes = sum(_NAME_BYTES if kind == "name" else 16 for _, kind in roles.values())
+    return max(1, BATCH_BYTES // row_bytes)

@@ -1,17 +1,21 @@
 """Finding the requested columns among a table's names."""
 
 import difflib
+import heapq
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import islice
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeVar
 
 from concordant.inputs.errors import InputError, listed, quoted
-from concordant.limits import HEADER_ROWS
+
+Place = TypeVar("Place")
 
 
 class MissingColumnError(InputError):
     """A requested column is not there."""
+
+    column: Any = None
 
 
 def folded(name: Any) -> str:
@@ -25,16 +29,15 @@ def column_positions(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
         alike.setdefault(folded(name), []).append(position)
     for column in wanted:
         if folded(column) not in alike:
-            near = difflib.get_close_matches(folded(column), alike, cutoff=0.5)
-            hint = (
-                f"Did you mean {listed(names[alike[name][0]] for name in near)}? " if near else ""
-            )
-            raise MissingColumnError(
+            near = [names[alike[name][0]] for name in _near(folded(column), alike)]
+            error = MissingColumnError(
                 "There is no column {value}. {hint}The columns are {values}.",
                 value=quoted(column),
-                hint=hint,
+                hint=f"Did you mean {listed(near)}? " if near else "",
                 values=listed(names, 20),
             )
+            error.column = column
+            raise error
     positions = []
     for column in wanted:
         found = alike[folded(column)]
@@ -49,16 +52,26 @@ def column_positions(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
     return positions
 
 
-def find_header(rows: Iterable[Sequence[str]], wanted: Sequence[Any]) -> tuple[int, list[int]]:
-    """The first row that holds all the wanted columns, and where they are in it."""
+def _near(name: str, names: Iterable[str]) -> list[str]:
+    """difflib is slow, so it sees only the names that share the most pairs of letters."""
+    pairs = set(pairwise(name))
+    likely = heapq.nlargest(200, names, lambda other: len(pairs.intersection(pairwise(other))))
+    return difflib.get_close_matches(name, likely, cutoff=0.5)
+
+
+def find_header(
+    rows: Iterable[tuple[Place, Sequence[str]]], wanted: Sequence[Any]
+) -> tuple[Place, list[str]]:
+    """The place and names of the first row that holds all the wanted columns."""
     names = {folded(column) for column in wanted}
     likeliest: tuple[int, int, Sequence[str]] = (0, 0, [])
-    for number, row in enumerate(islice(rows, HEADER_ROWS)):
-        held = len(names & set(map(folded, row)))
+    for place, row in rows:
+        text = folded(" ".join(row))  # one search of the whole row rules most rows out
+        held = len(names & set(map(folded, row))) if any(name in text for name in names) else 0
         if held == len(names):
-            return number, column_positions([cell.strip() for cell in row], wanted)
-        worded = sum(any(map(str.isalpha, cell)) for cell in row)
+            return place, [cell.strip() for cell in row]
+        worded = sum(any(map(str.isalpha, cell[:50])) for cell in row[:50])
         likeliest = max(likeliest, (held, worded, row), key=lambda rated: rated[:2])
-    if not likeliest[2]:
-        raise MissingColumnError("There is no header: the table is empty, or holds no names.")
-    return 0, column_positions([cell.strip() for cell in likeliest[2]], wanted)
+    if likeliest[2]:
+        column_positions([cell.strip() for cell in likeliest[2]], wanted)
+    raise MissingColumnError("There is no header: the table is empty, or holds no names.")
