@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn import metrics
 
 import concordant as cd
-from concordant.dropin import lifelines, sklearn, sksurv
+from concordant.dropin import lifelines, pycox, sklearn, sksurv
 
 LABELS = [(0, 1), (False, True), (-1, 1), (2, 1), ("yes", "no"), (0.0, 1.0)]
 
@@ -87,6 +87,7 @@ def test_multilabel_targets(average, rng):
     "call",
     [
         lambda: sklearn.roc_auc_score([1, 1], [1, 2]),
+        lambda: pycox.concordance_td([1, 2], [0, 0], np.eye(2), [0, 1]),
         lambda: sklearn.roc_auc_score([0, 1, 2], np.eye(3)),
         lambda: sklearn.roc_auc_score([0, 1], np.eye(2)),
         lambda: sklearn.roc_auc_score([0, 1], np.eye(3)[:2], multi_class="ovr", labels=[0, 1, 2]),
@@ -236,3 +237,36 @@ def test_scikit_survival_wherever_it_is_finite(rng):
             check("cumulative_dynamic_auc", train, test, pick(rng, [risk, risks]), times),
         ]
     assert compared.min() > 2
+
+
+def curves_for_pycox(rng):
+    rows = outcomes(rng, pick(rng, [9, 60, 300]))
+    rows[0], grid = (True, 0), np.unique(rng.choice(rows["time"], 5))
+    index = np.minimum(grid.searchsorted(rows["time"]), grid.size - 1)
+    curves = rng.integers(0, pick(rng, [3, 999]), (grid.size, rows.size)) / 999
+    return rows["time"] - 1, rows["event"].astype(int), curves, index
+
+
+def test_pycoxs_two_rules_by_all_pairs(rng):
+    time, event, curves, index = arguments = curves_for_pycox(rng)
+    credit = (np.sign(curves[index] - curves[index].diagonal()[:, None]) + 1) / 2
+    leads, same_time = event[:, None] == 1, (time[:, None] == time) & ~np.eye(time.size, dtype=bool)
+    pairs = leads * ((time[:, None] < time) + same_time * (event == 0))
+    assert pycox.concordance_td(*arguments, "antolini") == approx(np.mean(credit[pairs] == 1))
+    tied_events = leads & same_time & (event == 1)
+    earned = [credit[pairs], credit[pairs & same_time], 0.5 + (credit[tied_events] == 0.5) / 2]
+    assert pycox.concordance_td(*arguments) == approx(np.concatenate(earned).mean())
+
+
+@pytest.mark.parametrize("index", [[1, 0, 1], [0, 0, 1], [0, 2, 2], [-1, 0, 0], [0.0, 1.0, 1.0]])
+def test_pycoxs_index_must_follow_the_durations(index):
+    with pytest.raises(cd.InputError, match="surv_idx"):
+        pycox.concordance_td([1, 2, 2], [1, 1, 0], np.ones((2, 3)), index)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("method", ["antolini", "adj_antolini"])
+def test_pycox(method, rng):
+    from pycox.evaluation.concordance import concordance_td
+
+    assert holds_where_finite(pycox.concordance_td, concordance_td, *curves_for_pycox(rng), method)

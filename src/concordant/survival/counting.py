@@ -1,7 +1,7 @@
 """Which pairs are comparable and what each weighs, as input to the one sweep."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from concordant.inputs.labels import COMPETING, EVENT
 from concordant.pairs.counts import as_integers, share_won
 from concordant.pairs.ordered.risk_sets import count_tied_events
 from concordant.pairs.ordered.sweep import NO_PLACES, NO_TOTALS, RowTotals, Side, sweep
+from concordant.pairs.ordered.windows import Windows
 from concordant.pairs.runtime.compiling import interpreted, zeroed
 from concordant.pairs.runtime.threads import map_threads
 from concordant.pairs.sorting.gathering import gathered
@@ -33,6 +34,8 @@ class PairRule:
     censoring: Array | None = None
     """G(t-) from other rows."""
     competing: bool = False
+    windows: Windows | None = None
+    """For predicted curves, in place of the ranks of `line`."""
 
 
 class _PairSet(NamedTuple):
@@ -44,11 +47,15 @@ class _PairSet(NamedTuple):
     follower_reach: Array
     followers_later: bool = True
     sign: int = 1
+    across: Windows | None = None
+    """If given, the pairs are those across these windows, and the reaches play no part."""
 
     def mirrored(self) -> "_PairSet":
         """The same pairs, seen from the other row."""
         reaches = self.follower_reach, self.leader_reach
-        return _PairSet(self.followers, self.leaders, *reaches, not self.followers_later, self.sign)
+        return _PairSet(
+            self.followers, self.leaders, *reaches, not self.followers_later, self.sign, self.across
+        )
 
 
 class RowInfluence(NamedTuple):
@@ -66,13 +73,20 @@ class WeightedPairs:
         self.rule, self.line, self._alike = rule, rule.line, mass is None
         self.mass = np.ones(rule.leads.size, np.bool_) if mass is None else mass
         self.time_weight, self.stretch = _time_weights(rule, self.mass)
+        if (windows := rule.windows) is not None:  # the sweep takes each window as a stratum
+            self.line = replace(
+                rule.line, starts=windows.starts, levels=windows.levels, rank=windows.rank
+            )
 
     def _pair_sets(self) -> Iterator[_PairSet]:
         line, mass = self.line, self.mass
         lead = self.time_weight if mass.dtype == np.bool_ else self.time_weight * mass
         leaders = Side(line.rank, lead)
         followers = Side(line.rank, mass if lead.dtype == mass.dtype else mass.astype(np.float64))
-        yield _PairSet(leaders, followers, line.block_stop, line.block_start)
+        at_risk = _PairSet(leaders, followers, line.block_stop, line.block_start)
+        yield at_risk
+        if self.rule.windows is not None:
+            yield at_risk._replace(across=self.rule.windows)
         if line.entries is not None:  # take back the rows that had not yet entered
             place, late_from, missed_to = line.entries
             weight = followers.weight if self._alike else gathered(followers.weight, place)
@@ -86,6 +100,9 @@ class WeightedPairs:
             yield _PairSet(leaders, Side(line.rank, gone), line.block_start, line.block_stop, False)
 
     def _sweep(self, pair_set: _PairSet, totals: RowTotals) -> tuple[float, float, float, int]:
+        if pair_set.across is not None:
+            weights = pair_set.leaders.weight, pair_set.followers.weight
+            return pair_set.across.tally(*weights, pair_set.followers_later, totals)
         line, sides = self.line, (pair_set.leaders, pair_set.followers, pair_set.leader_reach)
         return sweep(
             line.starts,
@@ -96,7 +113,9 @@ class WeightedPairs:
             totals=totals,
         )
 
-    def count(self, totals: RowTotals = NO_TOTALS) -> tuple[float, float, float]:
+    def count(
+        self, totals: RowTotals = NO_TOTALS, may_be_none: bool = False
+    ) -> tuple[float, float, float]:
         """Concordant, discordant and tied pairs, seen from the leading row."""
 
         def count_set(pair_set: _PairSet) -> list[float]:
@@ -111,7 +130,7 @@ class WeightedPairs:
         exact = self.line.entries is None or not any(count % 1 for count in counted[0])
         trace = 0.0 if exact else _ROUNDING * sum(counted[0][:3])
         counts = _above(won, trace), _above(lost, trace), _above(tied, trace)
-        if pairs <= 0 or not 0 < sum(counts) < np.inf:
+        if not may_be_none and not (pairs > 0 and 0 < sum(counts) < np.inf):
             raise no_pairs(self.rule, pairs > 0)
         return counts
 
