@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy import sparse
 
 import concordant as cd
 
@@ -179,3 +180,21 @@ def test_rows_left_out_have_no_influence_and_are_counted():
     assert (result.n, result.dropped) == (4, 7)
     assert result.influence.tolist() == [0.125, -0.125, 0, -0.125, 0, 0.125, 0]
     assert "7 dropped" in repr(result)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array, sparse.csc_matrix])
+@pytest.mark.parametrize(
+    "options", [{}, {"direction": "lower"}, {"sample_weight": np.arange(1.0, 81)}]
+)
+def test_sparse_and_short_columns_are_scored_as_if_alone(layout, options, rng):
+    scores = rng.normal(size=(80, 40)).round(1) * (rng.random((80, 40)) < 0.3)
+    y = np.where(rng.random(80) < 0.4, 1.0, 0.0)
+    scores[3, 7] = y[5] = np.nan
+    alone = [cd.auc(y, column, nan_policy="omit", **options) for column in scores.T]
+    assert cd.auc(y, layout(scores), nan_policy="omit", **options).tolist() == alone
+    y[5] = 0
+    with pytest.raises(cd.InputError, match=r"`y_score\[:, 7\]` has a missing .* position 3"):
+        cd.auc(y, layout(scores), **options)
+    scores[y == 1, 9] = np.nan
+    with pytest.raises(cd.UndefinedError, match="no cases"):
+        cd.auc(y, layout(scores), nan_policy="omit", **options)

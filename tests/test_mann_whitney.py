@@ -70,3 +70,46 @@ def test_integers_and_floats_are_compared_without_rounding():
 def test_rows_that_are_not_exchangeable_are_refused(option):
     with pytest.raises(cd.InputError, match=option):
         cd.roc([0, 1, 0, 1], [1, 2, 3, 4], **{option: [1, 1, 2, 2]}).mann_whitney()
+
+
+@pytest.mark.parametrize("side", SIDES)
+def test_without_ties_the_correction_for_skew_changes_nothing(side, rng):
+    x, y = rng.normal(0.5, 1, 12), rng.normal(0, 1, 300)
+    ours = cd.mann_whitney(x, y, alternative=side, method="skew-corrected")
+    assert ours.pvalue == approx(stats.mannwhitneyu(x, y, alternative=side).pvalue, rel=1e-9)
+    assert "skew-corrected" in repr(ours)
+
+
+@pytest.mark.parametrize("side", SIDES)
+@pytest.mark.parametrize(
+    ("drawn", "ties"),
+    [
+        (3, [0, 19_990, 10]),
+        (3, [0, 30, 3]),
+        (3, [100, 29_899, 1]),
+        (3, [150, 150, 0]),
+        (36, [0, 2_016, 20]),
+        (36, [4, 2_028, 4]),
+        (100, [0, 196, 4]),
+        (2_000, [0, 2_030, 6]),
+    ],
+)
+def test_the_corrected_tail_is_at_most_twice_its_level(side, drawn, ties):
+    """Over every way to draw the cases from three scores, with its exact chance."""
+    ends = np.ndindex(min(drawn, ties[0]) + 1, min(drawn, ties[2]) + 1)
+    draws = np.array([[low, drawn - low - high, high] for low, high in ends])
+    draws = draws[(draws[:, 1] >= 0) & (draws[:, 1] <= ties[1])]
+    chances = stats.multivariate_hypergeom.pmf(draws, ties, drawn)
+    curves = (cd.roc([1] * 3 + [0] * 3, [0, 1, 2] * 2, counts=[*d, *(ties - d)]) for d in draws)
+    pvalues = np.array([curve.mann_whitney(side, "skew-corrected").pvalue for curve in curves])
+    assert chances.sum() == approx(1)
+    for pvalue in pvalues:
+        assert chances[pvalues <= pvalue].sum() <= 2 * max(pvalue, 1e-5)
+
+
+@pytest.mark.parametrize("hits", [1, 2, 4, 7])
+def test_a_rare_value_gets_about_fishers_p_value(hits):
+    table = [[hits, 500 - hits], [200, 200_000]]
+    curve = cd.roc([1, 1, 0, 0], [1, 0, 1, 0], counts=np.ravel(table))
+    fisher = stats.fisher_exact(table, "greater").pvalue
+    assert curve.mann_whitney("greater", "skew-corrected").pvalue == approx(fisher, rel=0.2)

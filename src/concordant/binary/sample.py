@@ -8,6 +8,7 @@ import numpy as np
 from concordant.inputs.columns import Array, Column, Data
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.labels import mark_cases
+from concordant.inputs.matrix import ScoreMatrix
 from concordant.inputs.options import Direction, check_choice
 from concordant.inputs.plain import are_plain
 from concordant.inputs.rows import Rows, usable_rows
@@ -23,6 +24,7 @@ from concordant.pairs.two_classes.tally import (
 )
 
 _NEGLIGIBLE_WEIGHT = 1e-100
+_SHORT_COLUMN, _MANY_COLUMNS = 300, 32
 
 
 @dataclass(slots=True)
@@ -76,6 +78,13 @@ def one_class(has_cases: bool, rows_left_out: bool = False) -> UndefinedError:
         f"`y_true` has only one class{among}: there are no {'controls' if has_cases else 'cases'}. "
         "An AUC needs both."
     )
+
+
+def suits_blocks(matrix: ScoreMatrix) -> bool:
+    """Whether the block kernel is quicker than a call for each column of unweighted rows."""
+    rows, columns = matrix.shape
+    is_short = matrix.dense is not None and rows <= _SHORT_COLUMN and columns >= _MANY_COLUMNS
+    return is_short or matrix.sparse is not None
 
 
 def plain_auc(labels: Array, keys: Array) -> float | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from concordant.inputs.columns import Array, Column, Data, as_columns
+from concordant.inputs.columns import Array, Column, as_columns
 from concordant.inputs.errors import InputError
 from concordant.inputs.scales import as_keys, fits_floats
 
@@ -26,18 +26,21 @@ class ScoreMatrix:
     """A SciPy CSR or CSC array, whose entries may be unsorted, repeated or zero."""
     table: Sequence[Column] = ()
     names: Sequence[Any] | None = None
+    index: Any = None
+    many: bool = True
+    """Whether the scores came with two dimensions."""
 
     def column(self, position: int) -> Column:
         """One column in full, under the name by which an error should call it."""
         name = f"{self.name}[:, {position}]" if self.shape[1] > 1 else self.name
         if self.table:
-            return replace(self.table[position], name=name)
-        return Column(name, self.block(slice(position, position + 1))[:, 0])
+            column = self.table[position]
+            return column if column.name == name else replace(column, name=name)
+        return Column(name, self.block(slice(position, position + 1))[:, 0], index=self.index)
 
     def row_template(self) -> Column:
         """A column with these rows' number and index and no values, to check others against."""
-        index = self.table[0].index if self.table else None
-        return Column(self.name, np.broadcast_to(0, self.shape[0]), index=index)
+        return Column(self.name, np.broadcast_to(0, self.shape[0]), index=self.index)
 
     def block(self, columns: slice) -> Array:
         """Some columns in full, as numbers that order as the scores do, with NaN for missing."""
@@ -49,18 +52,21 @@ class ScoreMatrix:
         return np.array([_as_numbers(self.column(position)) for position in positions]).T
 
 
-def is_sparse(data: Data) -> bool:
+def _is_sparse(data: Any) -> bool:
     """Whether this is a SciPy sparse array or matrix, without waiting for SciPy to load."""
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
 
 
-def as_matrix(name: str, data: Data) -> ScoreMatrix:
+def as_matrix(name: str, data: Any) -> ScoreMatrix:
     """Any matrix or table of scores. A single column has shape (n, 1)."""
-    if is_sparse(data):
+    if _is_sparse(data):
         return _from_sparse(name, data)
     if type(data) is np.ndarray and data.ndim == 2 and data.size and _is_readable(data):
         return ScoreMatrix(name, data.shape, dense=data)
-    columns, _ = as_columns(name, data)
+    if _is_sparse_frame(data):
+        matrix = _from_sparse(name, data.sparse.to_coo())
+        return replace(matrix, names=list(data.columns), index=data.index)
+    columns, many = as_columns(name, data)
     if not columns:
         raise InputError("`{name}` has no columns.", name=name)
     names = getattr(data, "column_names" if hasattr(data, "num_columns") else "columns", None)
@@ -69,18 +75,31 @@ def as_matrix(name: str, data: Data) -> ScoreMatrix:
         (columns[0].values.size, len(columns)),
         table=columns,
         names=list(names) if names is not None else None,
+        index=columns[0].index,
+        many=many,
     )
+
+
+def _is_sparse_frame(data: Any) -> bool:
+    """Whether this is a pandas frame of one sparse dtype, which leaves out zeros."""
+    if not (hasattr(data, "iloc") and data.ndim == 2 and hasattr(data, "sparse")):
+        return False
+    kinds = set(data.dtypes)
+    return len(kinds) == 1 and kinds.pop().fill_value in {0}
 
 
 def _is_readable(values: Array) -> bool:
     """Whether a kernel can read these as they are."""
-    return values.dtype.isnative and values.dtype != np.float16 and fits_floats(values)
+    if values.dtype == np.bool_:  # some libraries store True as 255
+        return bool(values.view(np.uint8).max(initial=0) <= 1)
+    return values.dtype.isbuiltin == 1 and values.dtype != np.float16 and fits_floats(values)
 
 
-def _from_sparse(name: str, data: Data) -> ScoreMatrix:
+def _from_sparse(name: str, data: Any) -> ScoreMatrix:
     from scipy import sparse
 
-    if data.ndim == 1:
+    many = data.ndim > 1
+    if not many:
         data = data.reshape((-1, 1))
     if data.ndim != 2 or not data.shape[1] or data.dtype.kind == "c":
         raise InputError(
@@ -101,7 +120,7 @@ def _from_sparse(name: str, data: Data) -> ScoreMatrix:
         matrix.sum_duplicates()
         ranks = _ranks(np.append(matrix.data, matrix.dtype.type(0)))
         matrix.data = ranks[:-1] - ranks[-1]
-    return ScoreMatrix(name, matrix.shape, sparse=matrix)
+    return ScoreMatrix(name, matrix.shape, sparse=matrix, many=many)
 
 
 def damaged_matrix(name: str, fault: str) -> InputError:

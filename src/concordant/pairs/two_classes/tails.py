@@ -104,7 +104,7 @@ def _standardised(
 def _poisson_deviate(z: float, skew: float) -> float:
     """The normal deviate of P(X >= mean + z sd), where X is Poisson with mean 1 / skew^2.
 
-    This is the saddlepoint formula r + log(u / r) / r, in its form for a lattice.
+    This is Barndorff-Nielsen's (1986) r + log(u / r) / r, with the u of a lattice.
     """
     rise = z * skew  # X / mean - 1
     if not rise > 1e-3:  # the formula's limit, where it would divide 0 by 0
