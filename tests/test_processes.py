@@ -1,6 +1,7 @@
 """Threads, fork, caches and imports."""
 
 import errno
+import io
 import multiprocessing
 import os
 import subprocess
@@ -58,19 +59,6 @@ def test_omp_num_threads_caps_the_threads(setting, cores, use_threads, monkeypat
     use_threads(8)
     monkeypatch.setenv("OMP_NUM_THREADS", setting)
     assert threads.cores() == cores
-
-
-def test_it_runs_with_no_writable_cache_folder():
-    # Numba tries each folder by making a temporary file in it.
-    code = """
-import tempfile
-def refuse(*args, **kwargs): raise PermissionError
-tempfile.TemporaryFile = refuse
-import concordant as cd
-from concordant.pairs.two_classes import classes
-print(cd.auc([0, 1, 0, 1], [1.0, 2.0, 3.0, 4.0]), classes._split.stats.cache_path)
-"""
-    assert python(code) == "0.75 None"
 
 
 @pytest.mark.parametrize(
@@ -152,6 +140,24 @@ def test_a_full_disk_neither_stops_a_kernel_nor_brings_back_an_old_one(load_kern
     assert load_kernel(1)(1) == 2
     monkeypatch.setattr("numba.core.caching.IndexDataCacheFile._save_data", full)
     assert load_kernel(100)(1) == load_kernel(100)(1) == 101
+
+
+@pytest.mark.parametrize("filled", [False, True])
+@pytest.mark.parametrize("other_folder", [False, True])
+def test_a_read_only_cache_is_used_if_it_is_filled(
+    filled, other_folder, load_kernel, tmp_path, monkeypatch
+):
+    def refuse(dir):  # Numba tries each folder by making a temporary file in it
+        if not (other_folder and "home" in Path(dir).parts[-3]):
+            raise PermissionError
+        return io.BytesIO()
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    if filled:
+        load_kernel()(1)
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    add = load_kernel()
+    assert (add(1), len(add.stats.cache_hits)) == (2, filled)
 
 
 def test_heavy_libraries_load_only_when_needed():

@@ -9,12 +9,13 @@ import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 from numba.extending import intrinsic
 
 from concordant.inputs.columns import Array
@@ -66,11 +67,42 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
+def _if_read_only(locator: Any) -> Any:
+    """One of Numba's ways to find a cache folder, but for a filled one that cannot be written."""
+
+    def ensure_cache_path(self: Any) -> None:
+        try:
+            locator.ensure_cache_path(self)
+        except OSError:
+            if any(Path(self.get_cache_path()).glob("*.nbi")):
+                return
+        raise OSError("not a filled, read-only folder")
+
+    return type(locator.__name__, (locator,), {"ensure_cache_path": ensure_cache_path})
+
+
+class _ReadOnlyCache(_Cache):
+    """Numba passes over a folder that it cannot write to, such as one filled in an image."""
+
+    class _impl_class(CompileResultCacheImpl):  # type: ignore[misc]  # noqa: N801
+        _locator_classes = tuple(map(_if_read_only, CompileResultCacheImpl._locator_classes))
+
+
+class _WritableCache(_Cache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        with suppress(RuntimeError):  # no such folder
+            return compiled or _ReadOnlyCache(self._py_func).load_overload(signature, context)
+        return None
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the result where a folder is writable."""
     compiled = numba.njit(function, nogil=True, error_model="numpy")
-    with suppress(RuntimeError):  # no such folder
-        compiled._cache = _Cache(function)
+    for cache in _WritableCache, _ReadOnlyCache:
+        with suppress(RuntimeError):  # no such folder
+            compiled._cache = cache(function)
+            break
     return cast(Function, compiled)
 
 
