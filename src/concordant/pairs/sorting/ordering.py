@@ -66,7 +66,7 @@ def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
     share = total / threads
 
     def sort(array: Array) -> None:
-        if array.size < 1.1 * share:
+        if array.size < 1.1 * share or _has_common_value(array):
             array.sort()
             return
         cut = int(share * max(1, round(array.size / share) // 2))
@@ -74,6 +74,13 @@ def sort_in_place(*arrays: Array, threads: int | None = None) -> None:
         map_threads(sort, [array[:cut], array[cut:]], total)
 
     map_threads(sort, sorted(arrays, key=len, reverse=True), total)
+
+
+def _has_common_value(array: Array) -> bool:
+    """Whether a third of a sample is one value, which NumPy sorts fast but partitions slowly."""
+    sample = np.sort(array[:: array.size // 384 + 1])
+    third = sample.size // 3
+    return bool((sample[third:] == sample[: sample.size - third]).any())
 
 
 def order_rows(values: Keys, later: Flags = NO_FLAGS, threads: int | None = None) -> Order:
