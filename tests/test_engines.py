@@ -16,7 +16,7 @@ from pytest import approx
 
 import concordant as cd
 from concordant.engines import budget as memory
-from concordant.engines import disk as duck
+from concordant.engines import local as duck
 from concordant.evaluation import in_memory
 from concordant.reading import delimited, files
 

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from concordant.evaluation.request import Request
+from concordant.evaluation.options import Request
 from concordant.inputs.errors import InputError, quoted
 from concordant.limits import LEAST_MEMORY
 

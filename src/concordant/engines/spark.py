@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from concordant.evaluation.intake import Intake, Part, from_arrow, to_arrow
-from concordant.evaluation.ranges import Piece, Result
-from concordant.evaluation.request import Request
+from concordant.binary.ranges import Piece, Result
+from concordant.evaluation.encoding import Intake, Part, from_arrow, to_arrow
+from concordant.evaluation.options import Request
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError
 from concordant.pairs.sorting.ordering import order_by_group

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from concordant import limits
-from concordant.evaluation.request import Request
+from concordant.evaluation.options import Request
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.labels import LabelReader
 from concordant.inputs.options import check_limit

@@ -7,13 +7,13 @@ from contextlib import closing
 from itertools import chain
 from typing import Any, Literal
 
+from concordant.binary.ranges import evaluate_store
 from concordant.engines.budget import Budget, group_bytes, row_bytes
 from concordant.evaluation.checking import check_rows
-from concordant.evaluation.findings import Finding
+from concordant.evaluation.encoding import Intake, no_rows
 from concordant.evaluation.in_memory import evaluate_columns
-from concordant.evaluation.intake import Intake, no_rows
-from concordant.evaluation.ranges import evaluate_store
-from concordant.evaluation.request import Request
+from concordant.evaluation.measured import Finding
+from concordant.evaluation.options import Request
 from concordant.evaluation.results import Report
 from concordant.evaluation.tabulating import Tabulator, in_group_order
 from concordant.inference.intervals import IntervalMethod
@@ -188,7 +188,7 @@ class _Run:
         self._in_memory(columns, streamed=True)
 
     def _spill(self, batches: Iterator[Batch]) -> None:
-        from concordant.engines.disk import workspace
+        from concordant.engines.local import workspace
 
         if self.request.needing_rows:
             raise self._too_large()

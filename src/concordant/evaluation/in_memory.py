@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from concordant.binary.ranges import HeldRows, evaluate_store
 from concordant.binary.roc_analysis import Roc, roc
 from concordant.evaluation.checking import CheckedRows
-from concordant.evaluation.findings import Finding
-from concordant.evaluation.intake import Intake, no_rows
-from concordant.evaluation.ranges import HeldRows, evaluate_store
-from concordant.evaluation.request import Request
+from concordant.evaluation.encoding import Intake, no_rows
+from concordant.evaluation.measured import Finding
+from concordant.evaluation.options import Request
 from concordant.inference.comparing import compare
 from concordant.inference.estimate import Estimate
 from concordant.inference.progress import progress

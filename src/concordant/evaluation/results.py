@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from concordant.evaluation.findings import Finding
-from concordant.evaluation.request import Request
+from concordant.evaluation.measured import Finding
+from concordant.evaluation.options import Request
 from concordant.storage import Stored
 
 if TYPE_CHECKING:

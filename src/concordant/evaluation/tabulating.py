@@ -8,8 +8,8 @@ from typing import Any, TypeGuard
 
 from concordant.binary.operating import OperatingPoint
 from concordant.binary.roc_analysis import Roc
-from concordant.evaluation.findings import Finding
-from concordant.evaluation.request import Request
+from concordant.evaluation.measured import Finding
+from concordant.evaluation.options import Request
 from concordant.inference.estimate import Estimate
 from concordant.inference.many import adjusted_pvalues, unpaired_omnibus
 from concordant.inputs.errors import InputError, UndefinedError

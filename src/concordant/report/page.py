@@ -4,9 +4,9 @@ from base64 import b64encode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from concordant.evaluation.layout import text_tables
+from concordant.evaluation.methods import methods_paragraph
 from concordant.evaluation.results import Report
-from concordant.report.layout import text_tables
-from concordant.report.methods import methods_paragraph
 from concordant.report.output import render
 from concordant.report.text import visible
 

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from concordant.evaluation.layout import text_tables
+from concordant.evaluation.methods import short_methods
 from concordant.evaluation.results import Report
-from concordant.report.layout import text_tables
-from concordant.report.methods import short_methods
 
 UNBOUNDED = 10_000
 """A width at which nothing wraps, for output that goes to a file or another program."""

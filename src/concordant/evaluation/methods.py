@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from concordant import __version__
-from concordant.evaluation.request import Request
+from concordant.evaluation.options import Request
 from concordant.evaluation.results import Report
 from concordant.inference.display import percent
 from concordant.inputs.errors import listed, quoted

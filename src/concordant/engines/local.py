@@ -15,9 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from concordant.binary.ranges import Piece, Range, Result
 from concordant.engines.budget import Budget
-from concordant.evaluation.intake import Part, from_arrow, to_arrow
-from concordant.evaluation.ranges import Piece, Range, Result
+from concordant.evaluation.encoding import Part, from_arrow, to_arrow
 from concordant.inference.progress import progress
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from concordant.evaluation.checking import CheckedRows, check_group_count, check_rows
-from concordant.evaluation.request import Request
+from concordant.evaluation.options import Request
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.labels import LabelReader

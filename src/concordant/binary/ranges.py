@@ -15,8 +15,8 @@ import numpy as np
 
 from concordant.binary.area import Area, SketchedArea
 from concordant.binary.sample import check_class_weights, checked_tally, one_class
-from concordant.evaluation.findings import Finding
-from concordant.evaluation.intake import Intake, Part
+from concordant.evaluation.encoding import Intake, Part
+from concordant.evaluation.measured import Finding
 from concordant.inference.comparing import compare_paired
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import UndefinedError
