@@ -15,9 +15,8 @@ import pytest
 from pytest import approx
 
 import concordant as cd
-from concordant.engines import budget as memory
-from concordant.engines import local as duck
-from concordant.evaluation import in_memory
+from concordant.engines import budget, local
+from concordant.evaluation.tasks import binary
 from concordant.reading import delimited, files
 
 AWKWARD = ['the "y".x', "a`b'; DROP", "^s*$"]
@@ -41,10 +40,10 @@ def spark():
 @pytest.fixture
 def spilling(monkeypatch, tmp_path):
     """Make a few thousand rows count as too many, so that they are cut into ranges twice."""
-    monkeypatch.setattr(memory.Budget, "holds", lambda _, size: size < 50_000)
-    monkeypatch.setattr(duck, "_MOST_RANGE_ROWS", 400)
-    monkeypatch.setattr(duck, "_MOST_RANGES", 4)
-    monkeypatch.setattr(duck, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(budget.Budget, "holds", lambda _, size: size < 50_000)
+    monkeypatch.setattr(local, "_MOST_PIECE_ROWS", 400)
+    monkeypatch.setattr(local, "_MOST_RANGES", 4)
+    monkeypatch.setattr(local, "_BLOCK_BYTES", 20_000)
     monkeypatch.setattr(files, "BATCH_ROWS", 700)
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 20_000)
     (scratch := tmp_path / "scratch").mkdir()
@@ -66,7 +65,7 @@ def spilling(monkeypatch, tmp_path):
 def on_engine(request, tmp_path, monkeypatch):
     def evaluate(table, **options):
         if request.param == "summaries":
-            monkeypatch.setattr(in_memory, "_GROUPS_WITH_CURVES", 0)
+            monkeypatch.setattr(binary, "_GROUPS_WITH_CURVES", 0)
             return cd.evaluate(table, **options)
         if request.param == "spark":
             session = request.getfixturevalue("spark")
@@ -134,7 +133,7 @@ def assert_same(found, expected):
     ],
 )
 def test_an_engine_gives_the_in_memory_result(on_engine, columns, options, monkeypatch):
-    monkeypatch.setattr(in_memory, "_GROUPS_WITH_CURVES", 1000)
+    monkeypatch.setattr(binary, "_GROUPS_WITH_CURVES", 1000)
     expected = cd.evaluate(columns, outcome="y", **options)
     assert_same(on_engine(pa.table(columns), outcome="y", **options), expected)
 
@@ -184,7 +183,7 @@ def test_a_report_of_a_large_input_has_a_sketch_of_the_curve(on_engine, columns)
     assert np.trapezoid(y, x) == approx(report.results[0]["estimate"], abs=1e-4)
     assert report.to_html().count("<img") == 2
     with pytest.raises(cd.InputError, match="holds no rows"):
-        _ = report.findings[0].estimates[0].influence
+        _ = report._estimates[0].influence
 
 
 def test_labels_must_agree_across_batches(spilling):
@@ -212,14 +211,14 @@ def test_what_needs_all_rows_is_refused_when_they_do_not_fit(spilling, columns, 
 
 
 def test_ctrl_c_leaves_no_temporary_file(spilling, columns, monkeypatch):
-    assign, calls = duck.Cuts.assign, iter(range(10**6))
+    assign, calls = local.Cuts.deal, iter(range(10**6))
 
     def interrupted(*arguments):
         if next(calls) == 2:
             signal.raise_signal(signal.SIGINT)
         return assign(*arguments)
 
-    monkeypatch.setattr(duck.Cuts, "assign", interrupted)
+    monkeypatch.setattr(local.Cuts, "deal", interrupted)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a CI job may ignore it
     try:
         with pytest.raises(KeyboardInterrupt):

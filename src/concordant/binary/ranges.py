@@ -14,9 +14,8 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from concordant.binary.area import Area, SketchedArea
-from concordant.binary.sample import check_class_weights, checked_tally, one_class
-from concordant.evaluation.encoding import Intake, Part
-from concordant.evaluation.measured import Finding
+from concordant.binary.sample import check_class_weights, checked_tally
+from concordant.engines.stores import GROUP, Part, Piece, Range, Store
 from concordant.inference.comparing import compare_paired
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import UndefinedError
@@ -24,54 +23,9 @@ from concordant.pairs.sorting.groups import group_codes
 from concordant.pairs.two_classes.segments import GroupTallies
 from concordant.pairs.two_classes.summary import Summary
 
-Result = TypeVar("Result")
-Range: TypeAlias = tuple[int, ...]
-"""Ranges sort as their scores do."""
+CASE, WEIGHT, COUNTS, UNIT, UNIT_TAIL = "case", "weight", "counts", "unit", "unit_tail"
 
 _OUTLINE_CELLS = 500
-
-
-class Piece(NamedTuple):
-    """A whole range, or some of the rows of one that holds a single score."""
-
-    range: Range
-    tied: bool
-    rows: Part
-
-
-class Ranges(Protocol):
-    def collect(self, work: Callable[[Piece], Result]) -> Iterable[Result]:
-        """The small result of `work` on each piece, in any order."""
-
-    def extend(self, name: str, work: Callable[[Piece], Array]) -> "Store":
-        """The rows again, with one more column."""
-
-    def discard(self) -> None:
-        """Free the space that dealing the rows out took."""
-
-
-class Store(Protocol):
-    def by_range(self, score: str, columns: list[str]) -> Ranges:
-        """These columns, dealt out by ranges of (group, score)."""
-
-
-@dataclass
-class HeldRows:
-    """Rows in memory, which make one range."""
-
-    rows: Part
-
-    def by_range(self, score: str, columns: list[str]) -> "HeldRows":
-        return self
-
-    def collect(self, work: Callable[[Piece], Result]) -> list[Result]:
-        return [work(Piece((), False, self.rows))]
-
-    def extend(self, name: str, work: Callable[[Piece], Array]) -> "HeldRows":
-        return HeldRows(self.rows | {name: self.collect(work)[0]})
-
-    def discard(self) -> None:
-        """Nothing was copied."""
 
 
 @dataclass
@@ -85,10 +39,32 @@ class _Totals:
     outline: list[Array] = field(default_factory=list)
 
 
-def evaluate_store(store: Store, intake: Intake) -> list[Finding]:
-    request = intake.request
-    keys, pairs = request.score_keys, request.pairs
-    shared = [name for name in ("case", "group", "weight", "counts") if name in intake.columns]
+@dataclass
+class GroupAreas:
+    summaries: list[Summary]
+    outlines: list[list[Array]]
+    gaps: dict[tuple[int, int], float]
+
+    @property
+    def rows(self) -> tuple[int, int]:
+        return self.summaries[0].cases.rows, self.summaries[0].controls.rows
+
+    def results(self, dropped: int) -> tuple[list[Any], list[Any]]:
+        check_class_weights(self.summaries[0].cases.weight, self.summaries[0].controls.weight)
+        areas = [
+            SketchedArea(summary, dropped, np.concatenate(outline))
+            if outline
+            else Area(summary, dropped)
+            for summary, outline in zip(self.summaries, self.outlines, strict=True)
+        ]
+        return areas, [_compared(areas[a], areas[b], gap) for (a, b), gap in self.gaps.items()]
+
+
+def measure_areas(
+    store: Store, keys: list[str], pairs: list[tuple[int, int]], unit: float, grouped: bool
+) -> dict[int, GroupAreas]:
+    shared = [name for name in (CASE, WEIGHT, COUNTS) if name in store.schema] + [GROUP] * grouped
+    row_bytes = 40 if shared == [CASE] and not pairs else 90 + 30 * grouped
     # A score's influences travel with the rows until its partners have had their turn.
     order = sorted(range(len(keys)), key=lambda score: -sum(score in pair for pair in pairs))
     totals: dict[int, _Totals] = {}
@@ -99,19 +75,33 @@ def evaluate_store(store: Store, intake: Intake) -> list[Finding]:
         earlier, later = [other for other in carried if other in partners], partners - set(carried)
         coming = [keys[other] for other in order[turn + 1 :]] if later else []
         pulls = [f"pull{other}" for other in (carried if later else earlier)]
-        ranges = store.by_range(keys[score], [*shared, keys[score], *coming, *pulls])
-        totals[score] = _combine(ranges.collect(partial(_summarise, keys[score], intake.unit)))
-        pull = _Pull(keys[score], intake.unit, totals[score]) if partners else None
+        own = [*shared, keys[score]]
+        ranges = store.by_range(keys[score], [*own, *coming, *pulls], row_bytes)
+        totals[score] = _combine(ranges.collect(partial(_summarise, keys[score], unit), own))
+        pull = _Pull(keys[score], unit, totals[score]) if partners else None
         if earlier and pull:
             sums = [gaps.setdefault(frozenset((score, other)), Counter()) for other in earlier]
             for found in ranges.collect(partial(_squared_gaps, pull, earlier)):
                 for total, part in zip(sums, found, strict=True):
                     total.update(part)
         if later and pull:
-            store = ranges.extend(f"pull{score}", pull)
+            schema = {name: store.schema[name] for name in (*shared, *coming, *pulls)}
+            schema[f"pull{score}"] = np.dtype(np.float64)
+            store = ranges.transform(partial(_carry, list(schema), pull), schema)
             carried.append(score)
-        ranges.discard()
-    return [_finding(code, intake, totals, gaps) for code in intake.labels]
+        del ranges
+    return {
+        code: GroupAreas(
+            [totals[score].summaries[code] for score in range(len(keys))],
+            [totals[score].outline for score in range(len(keys))],
+            {pair: gaps[frozenset(pair)][code] for pair in pairs},
+        )
+        for code in totals[0].summaries
+    }
+
+
+def _carry(names: list[str], pull: "_Pull", piece: Piece) -> Part:
+    return {name: piece.rows[name] for name in names[:-1]} | {names[-1]: pull(piece)}
 
 
 def _amounts(rows: Part, unit: float) -> tuple[Array | None, Array | None]:
@@ -205,33 +195,6 @@ def _squared_gaps(pull: _Pull, others: Sequence[int], piece: Piece) -> list[dict
     return [dict(zip(groups.tolist(), total.tolist(), strict=True)) for total in sums]
 
 
-def _finding(
-    code: int, intake: Intake, totals: dict[int, _Totals], gaps: dict[frozenset[int], Counter[int]]
-) -> Finding:
-    request, dropped = intake.request, intake.dropped[code]
-    first = totals[0].summaries.get(code) or Summary()
-    cases, controls = first.cases.rows, first.controls.rows
-    sizes = {"n": cases + controls, "dropped": dropped, "cases": cases, "controls": controls}
-    if not (cases and controls):
-        if not request.by:
-            raise one_class(cases > 0, dropped > 0)
-        reason: Any = str(one_class(cases > 0, dropped > 0))
-        return Finding(intake.labels[code], sizes, [reason] * len(totals), [reason] * len(gaps))
-    check_class_weights(first.cases.weight, first.controls.weight)
-    areas: list[Any] = [
-        Area(each.summaries[code], dropped)
-        if not each.outline
-        else SketchedArea(each.summaries[code], dropped, np.concatenate(each.outline))
-        for _, each in sorted(totals.items())
-    ]
-    comparisons = (
-        [_compared(areas[a], areas[b], gaps[frozenset((a, b))][code]) for a, b in request.pairs]
-        if gaps
-        else []
-    )
-    return Finding(intake.labels[code], sizes, areas, comparisons)
-
-
 def _compared(a: Area, b: Area, variance: float) -> Any:
     try:
         shared = (a.se**2 + b.se**2 - variance) / 2
@@ -239,4 +202,4 @@ def _compared(a: Area, b: Area, variance: float) -> Any:
             a, b, math.sqrt(variance), np.array([[a.se**2, shared], [shared, b.se**2]])
         )
     except UndefinedError as error:
-        return str(error)
+        return error

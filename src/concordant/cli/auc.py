@@ -20,26 +20,28 @@ from concordant.cli.command import Command
 @shared.positive
 @shared.estimating
 @click.option(
-    "--threshold", type=shared.number, metavar="VALUE", help="Show the rates at this cut-off."
+    "--threshold",
+    multiple=True,
+    metavar="[COL=]VALUE",
+    help="Show the rates at this cut-off. Repeat with COL= to give each score its own.",
 )
 @click.option(
-    "--sensitivity", type=float, metavar="RATE", help="Find the best cut-off with at least this."
+    "--sensitivity",
+    type=float,
+    multiple=True,
+    metavar="RATE",
+    help="Find the best cut-off with at least this. Repeatable.",
 )
-@click.option(
-    "--specificity", type=float, metavar="RATE", help="Find the best cut-off with at least this."
-)
+@click.option("--specificity", type=float, multiple=True, metavar="RATE", help="The same.")
 @shared.choice(
     "--best", among="youden closest", default=False, help="Find the best cut-off by this rule."
 )
 @click.option(
     "--cost",
     type=float,
-    default=1,
-    help="Of a false negative against a false positive, for --best.",
+    help="Of a false negative against a false positive. --best then weighs by it and --prevalence.",
 )
-@click.option(
-    "--prevalence", type=float, metavar="SHARE", help="For --best and the predictive values."
-)
+@click.option("--prevalence", type=float, metavar="SHARE", help="For the predictive values.")
 @click.option(
     "--resamples", "n_resamples", type=int, metavar="N", help="Try found cut-offs out of bag."
 )
@@ -63,4 +65,18 @@ def auc(**options: Any) -> None:
     """
     from concordant.cli.running import run_evaluation
 
-    run_evaluation(options)
+    run_evaluation(options | {"threshold": _thresholds(options)})
+
+
+def _thresholds(options: dict[str, Any]) -> dict[str, Any]:
+    thresholds = {}
+    for given in options["threshold"]:
+        name, equals, value = given.rpartition("=")
+        for score in [name] if equals else options["scores"]:
+            if score in thresholds:
+                raise click.UsageError("--threshold can have only one value for each score.")
+            try:
+                thresholds[score] = value if score in options["grades"] else shared.number(value)
+            except ValueError:
+                raise click.UsageError(f"--threshold must be a number, not {value!r}.") from None
+    return thresholds

@@ -49,5 +49,11 @@ class Command(click.Command):
 
 def flags() -> dict[str, str]:
     """The running command's flag for each of the library's argument names."""
-    options = click.get_current_context().command.params
-    return {str(option.name): option.opts[0] for option in options} | _PHRASES
+    context = click.get_current_context()
+    named = {str(option.name): option.opts[0] for option in context.command.params}
+    return named | _PHRASES | dict(context.meta.get("flags", {}))
+
+
+def stand_for(**arguments: str) -> None:
+    """Have messages use these flags for arguments whose option has another name."""
+    click.get_current_context().meta["flags"] = arguments

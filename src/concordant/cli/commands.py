@@ -5,19 +5,20 @@ import click
 from concordant import __version__
 from concordant.cli.auc import auc
 from concordant.cli.cindex import cindex
+from concordant.cli.compiling import compile_kernels
 from concordant.cli.explain import explain
 
 
 @click.group(
-    commands=[auc, cindex, explain],
+    commands=[auc, cindex, compile_kernels, explain],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="concordant")
 def main() -> None:
     """How well does a score rank an outcome?
 
-    FILE is CSV or TSV (also gzipped, or - for standard input), Parquet, JSON Lines, xlsx, SPSS,
-    Stata or SAS, or a glob of them.
+    FILE is CSV or TSV (also compressed, or - for standard input), Parquet, Feather, JSON, xlsx,
+    SPSS, Stata or SAS, or a folder or glob of them.
 
     \b
     Examples:

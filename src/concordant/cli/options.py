@@ -15,6 +15,13 @@ def number(text: str) -> int | float:
     return int(text) if text.lstrip("+-").isdecimal() else float(text)
 
 
+def _grades(_context: Any, _option: Any, given: tuple[tuple[str, str], ...]) -> dict[str, Any]:
+    grades = {name: [grade.strip() for grade in listed.split(",")] for name, listed in given}
+    if len(grades) < len(given):
+        raise click.BadParameter("It names one column twice.")
+    return grades
+
+
 def column(*names: str, help: str, **options: Any) -> Decorator:
     return click.option(*names, metavar="COL", help=help, **options)
 
@@ -85,13 +92,27 @@ estimating = together(
     column(
         "--by",
         multiple=True,
-        help="Give a row for each group, and test whether they differ. Repeatable.",
+        help="Give a row for each group and for all, and test whether they differ. Repeatable.",
+    ),
+    choice(
+        "--period",
+        among="month quarter year",
+        default=False,
+        help="Cut the dates in the first --by into these.",
+    ),
+    click.option(
+        "--grades",
+        type=(str, str),
+        multiple=True,
+        metavar="COL LIST",
+        callback=_grades,
+        help="A column's grades from the lowest, as in: rating C,B,A. Repeatable.",
     ),
     column("--weight", "sample_weight", help="Sampling weights."),
     column("--counts", help="How many identical rows each row stands for."),
     column("--cluster", help="Rows that share this, such as a patient, may be dependent."),
     column("--reference", help="Compare every other score with this one."),
-    choice("--interval", among="score wald logit", help="The interval. wald is pROC's."),
+    choice("--interval", among="score wald logit", help="Of intervals and tests. wald is pROC's."),
     level,
     click.option(
         "--null",

@@ -14,6 +14,7 @@ from concordant.cli.output import check_outputs, print_csv
 from concordant.engines.budget import Budget
 from concordant.evaluation.evaluating import evaluate
 from concordant.evaluation.results import Report
+from concordant.evaluation.tabulating import reasons_worded
 from concordant.inputs.errors import InputError
 from concordant.reading.files import expand
 from concordant.report.output import image_format, render, write_whole
@@ -24,14 +25,9 @@ _EXPLAINED_ROW_BYTES = 130
 def run_evaluation(options: dict[str, Any]) -> None:
     form, page, plot = (options.pop(name) for name in ("format", "report", "plot"))
     report = _evaluate(options, page, plot)
-    for row in (*report.results, *report.comparisons):
-        if "reason" in row and "`" in row["reason"]:
-            row["reason"] = str(InputError(row["reason"]).reworded(flags()))
     files = {page: report.to_html().encode(errors="replace")} if page else {}
     if plot:
-        from concordant.report.figures import main_drawing
-
-        drawing = main_drawing(report)
+        drawing = report._main_drawing()
         files[plot] = render(drawing.draw, drawing.size, image_format(plot))
     for path, content in files.items():
         write_whole(path, content, report.sources)
@@ -43,7 +39,7 @@ def run_explanation(options: dict[str, Any]) -> None:
     if len(options["scores"]) > 1:
         raise InputError("This command explains one of `scores` at a time.")
     report = _evaluate(options, None, plot)
-    curve = report.findings[0].estimates[0]
+    curve = report._estimates[0]
     if not (
         isinstance(curve, Roc) and Budget(options["memory"]).holds(_EXPLAINED_ROW_BYTES * curve.n)
     ):
@@ -59,7 +55,8 @@ def run_explanation(options: dict[str, Any]) -> None:
 def _evaluate(options: dict[str, Any], page: Path | None, plot: Path | None) -> Report:
     files = list(options.pop("files"))
     check_outputs(expand(files), page, plot)
-    return evaluate(files, **options)
+    with reasons_worded(flags()):
+        return evaluate(files, **options)
 
 
 def _print(report: Report, form: str) -> None:
@@ -68,8 +65,6 @@ def _print(report: Report, form: str) -> None:
     elif form == "csv":
         print_csv(report.to_csv())
     else:
-        from rich.console import Console
+        from concordant.report.terminal import print_tables
 
-        from concordant.report.terminal import UNBOUNDED, print_report
-
-        print_report(report, Console(width=None if sys.stdout.isatty() else UNBOUNDED))
+        print_tables(report._tables(1000), report._about["footer"])

@@ -1,33 +1,18 @@
 """How much fits under a cap on the whole process. The sizes here are measured peaks."""
 
+import os
 import re
 from functools import cached_property
+from pathlib import Path
 
-from concordant.evaluation.options import Request
 from concordant.inputs.errors import InputError, quoted
 from concordant.limits import LEAST_MEMORY
 
-LIBRARIES = 330 * 10**6
-"""What Python, Numba, Arrow and DuckDB take before any row is read."""
+_LIBRARIES = 330 * 10**6
+"""What Python, Numba and Arrow take, with the batches that are being read."""
 
-_SURELY_AVAILABLE = 10**9
-
-
-def row_bytes(request: Request) -> int:
-    """What evaluating one row in memory takes, beyond the row itself."""
-    ranked = request.survival or len(request.roles) > 2
-    per_score = 70 if ranked else 48
-    if request.survival:
-        per_score += 60 * (request.times is not None)
-    elif request.needing_rows:
-        per_score += 40 if request.n_resamples is None else 200
-    return 60 * request.survival + 12 * len(request.roles) + per_score * len(request.scores)
-
-
-def group_bytes(request: Request) -> int:
-    """What one group's results take until they are printed."""
-    estimates = len(request.scores) * (1 + len(request.times or ()))
-    return estimates * (3000 if request.needing_rows is None else 6000)
+_LEAST_FOR_ROWS = 2**25
+_MEMBERSHIP, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 class Budget:
@@ -43,16 +28,12 @@ class Budget:
     def total(self) -> int:
         if self._stated is not None:
             return self._stated
-        import duckdb
-
-        # DuckDB's default is 80% of the machine's memory, or of the container's.
-        with duckdb.connect() as connection:
-            limit = connection.sql("SELECT current_setting('memory_limit')").fetchall()[0][0]
-        return max(LEAST_MEMORY, _in_bytes(limit) * 5 // 8)
+        machine = machine_memory()
+        return max(machine // 2, min(machine, LEAST_MEMORY))
 
     @property
     def for_rows(self) -> int:
-        return self.total - LIBRARIES - self._set_aside
+        return max(self.total - _LIBRARIES, _LEAST_FOR_ROWS) - self._set_aside
 
     def set_aside(self, size: int) -> None:
         self._set_aside += size
@@ -62,8 +43,34 @@ class Budget:
             raise InputError(f"`memory` does not apply to {source}.")
 
     def holds(self, size: int) -> bool:
-        small = self._stated is None and size + self._set_aside < _SURELY_AVAILABLE
-        return small or size <= self.for_rows
+        return size <= self.for_rows
+
+    def __str__(self) -> str:
+        return f"{self.total / 1e9:.3g}GB"
+
+
+def machine_memory() -> int:
+    """The machine's memory, or the container's if that is less."""
+    if not hasattr(os, "sysconf"):
+        import duckdb
+
+        limit = duckdb.connect().sql("SELECT current_setting('memory_limit')").fetchall()[0][0]
+        return _in_bytes(limit) * 5 // 4  # its default is 80% of the machine's
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    for line in _contents(_MEMBERSHIP).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controllers):
+            for folder in Path(group), *Path(group).parents:
+                limit = _contents(Path(f"{_CONTROL_GROUPS}/{controllers}{folder}", name)).strip()
+                limits += [int(limit)] if limit.isdecimal() else []
+    return min(limits)
+
+
+def _contents(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
 
 
 def _in_bytes(memory: str | int) -> int:

@@ -1,221 +1,206 @@
-"""Rows beyond memory on one machine. Embedded DuckDB deals them out to files by score range."""
+"""Many rows on one machine, also more than its memory holds.
+
+Rows are put away in blocks. Within a block they stand range by range, so a range is one slice of
+each block. Dealing them out takes one pass, which can be the pass that reads them.
+"""
 
 import math
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
-from pathlib import Path
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
-import duckdb
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from concordant.binary.ranges import Piece, Range, Result
-from concordant.engines.budget import Budget
-from concordant.evaluation.encoding import Part, from_arrow, to_arrow
+from concordant.engines.shelves import Workspace
+from concordant.engines.stores import GROUP, Part, Piece, Range, Result, Schema, length
 from concordant.inference.progress import progress
 from concordant.inputs.columns import Array
-from concordant.inputs.errors import InputError
-from concordant.pairs.runtime.threads import cores
-from concordant.pairs.two_classes.segments import Cuts
+from concordant.pairs.runtime.threads import cores, map_threads
+from concordant.pairs.sorting.dealing import Cuts, scattered
 
-_MOST_RANGES = 16
-"""Cut at one time. Each open file takes memory, so larger ranges are cut again."""
+_MOST_RANGES = 64
+"""Cut at one time. A range that is still too large is cut again."""
 _SAMPLE = 2**14
-_BATCH_BYTES = 2**22
-_MOST_RANGE_ROWS = 2**24
+_BLOCK_BYTES = 2**22
+_PIECE_ROWS = 2**19
+"""Neighbouring ranges are joined up to this size, at which sorting still stays in the cache."""
+_MOST_PIECE_ROWS = 2**24
 
 
-def _batch_rows(columns: int) -> int:
-    return max(1024, _BATCH_BYTES // (8 * columns))
+def store(space: Workspace, parts: Iterable[Part], key: str | None = None) -> "LocalRows":
+    """Put rows away as they come. With `key`, they are dealt out as the first of them suggest."""
+    blocks = _blocks(parts)
+    first = next(blocks, None)
+    if first is None:
+        return LocalRows(space, [])
+    cuts = None
+    if key is not None:
+        picks = np.random.default_rng(0).integers(length(first), size=_SAMPLE)
+        cuts = _cuts([{name: values[picks] for name, values in first.items()}], key, _MOST_RANGES)
+    return LocalRows(space, chain([first], blocks), key, cuts)
 
 
-class Workspace:
-    """A temporary folder, and the memory that may be used beside it."""
+class LocalRows:
+    """`starts[block, range]` is where a range begins in a block; the last column ends them."""
 
-    def __init__(self, folder: Path, budget: Budget) -> None:
-        self.budget, self._folder, self._numbers = budget, folder, count()
-
-    def new_path(self) -> Path:
-        return self._folder / str(next(self._numbers))
-
-    def store(self, parts: Iterable[Part]) -> "Spilled":
-        """Write rows to one Arrow stream, as they come."""
-        path, writer, rows = self.new_path(), None, 0
-        with pa.OSFile(str(path), "wb") as file:
-            for part in parts:
-                table = pa.table(to_arrow(part))
-                if table.num_rows:
-                    writer = writer or pa.ipc.new_stream(file, table.schema)
-                    writer.write_table(table, _batch_rows(table.num_columns))
-                    rows += table.num_rows
-        return Spilled(self, [path], rows)
-
-    def partition(self, parts: Iterator[Part], target: Path) -> None:
-        """Write rows to one folder for each value of their column "part"."""
-        first, stopped = to_arrow(next(parts)), list[BaseException]()
-
-        def batches() -> Iterator[Any]:
-            yield first
-            try:
-                yield from map(to_arrow, parts)
-            except (KeyboardInterrupt, SystemExit, OSError) as error:  # DuckDB would rename these
-                stopped.append(error)
-
-        stream = pa.RecordBatchReader.from_batches(first.schema, batches())
-        config: Any = {
-            "memory_limit": f"{self.budget.for_rows}B",
-            "threads": max(1, min(cores(), self.budget.for_rows // (250 * 10**6))),
-            "temp_directory": str(self.new_path()),
-            "preserve_insertion_order": False,
-        }
-        # A connection for each use, because closing it gives its memory back.
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            connection.register("batches", stream.__arrow_c_stream__())
-            literal = str(target).replace("'", "''")
-            connection.execute(
-                f"COPY batches TO '{literal}' (FORMAT parquet, PARTITION_BY part, "
-                "COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 32768)"
-            )
-        if stopped:
-            raise stopped[0]
-
-
-@contextmanager
-def workspace(budget: Budget) -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory(prefix="concordant-") as folder:
-        try:
-            yield Workspace(Path(folder), budget)
-        except duckdb.OutOfMemoryException:
-            raise InputError("`memory` is too small for this many columns. Raise it.") from None
-        except (OSError, duckdb.IOException) as error:
-            raise InputError(
-                "The rows do not fit in memory, and cannot be spilled to {folder}: {error}. Point "
-                "TMPDIR to a disk with room, or raise `memory`.",
-                folder=repr(folder),
-                error=error,
-            ) from None
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # how DuckDB reports a signal
-                raise KeyboardInterrupt from None
-            raise
-
-
-@dataclass
-class Spilled:
-    """Rows in files."""
-
-    space: Workspace
-    files: list[Path]
-    rows: int
-
-    def parts(self, columns: list[str]) -> Iterator[Part]:
-        for path in self.files:
-            with pa.OSFile(str(path)) as file:
-                if path.suffix == ".parquet":  # as DuckDB wrote it
-                    reader = pq.ParquetFile(file, pre_buffer=False)
-                    batches = reader.iter_batches(
-                        _batch_rows(len(columns)), columns=columns, use_threads=False
-                    )
-                else:
-                    batches = (batch.select(columns) for batch in pa.ipc.open_stream(file))
-                yield from map(from_arrow, batches)
-
-    def whole(self, columns: list[str]) -> Part:
-        whole: Part = {}
-        start = 0
-        for part in self.parts(columns):
-            whole = whole or {name: np.empty(self.rows, part[name].dtype) for name in columns}
-            for name, values in part.items():
-                whole[name][start : start + values.size] = values
-            start += part["case"].size
-        return whole
-
-    def by_range(self, score: str, columns: list[str]) -> "SpilledRanges":
-        simple = len(columns) == 2  # class and score: the classes are sorted, and no row ranked
-        row_bytes = 48 if simple else 90 + 10 * len(columns) + 30 * ("group" in columns)
-        most = min(_MOST_RANGE_ROWS, self.space.budget.for_rows // row_bytes)
-        folder = self.space.new_path()
-        folder.mkdir()
-        with progress("Dealing rows out by score", None) as advance:
-            return SpilledRanges(
-                list(self._cut((), score, columns, most, folder, advance)), columns, folder
-            )
-
-    def _cut(
+    def __init__(
         self,
-        where: Range,
-        score: str,
-        columns: list[str],
-        most: int,
-        folder: Path,
-        advance: Callable[[int], None],
-    ) -> Iterator[tuple[Range, bool, "Spilled"]]:
-        if self.rows <= most:
-            yield where, False, self
+        space: Workspace,
+        blocks: Iterable[Part],
+        key: str | None = None,
+        cuts: Cuts | None = None,
+    ) -> None:
+        self.space, self._shelf = space, space.new_shelf()
+        self.schema: Schema = {}
+        self._key, self._tied = key, np.zeros(1, np.bool_) if cuts is None else cuts.tied
+        self._tickets: list[dict[str, Array | int]] = []
+        starts = []
+        for block in blocks:
+            if key is None or cuts is None:
+                starts.append(np.array([0, length(block)]))
+            else:
+                places, own = cuts.deal(block.get(GROUP), block[key])
+                block = {name: scattered(values, places) for name, values in block.items()}
+                starts.append(own)
+            self.schema = {name: values.dtype for name, values in block.items()}
+            self._tickets.append({name: self._shelf.put(values) for name, values in block.items()})
+        self._starts = np.array(starts, np.int64).reshape(len(starts), self._tied.size + 1)
+
+    def by_range(self, key: str, columns: Sequence[str], row_bytes: int) -> "LocalRanges":
+        row_bytes += 2 * sum(self.schema[name].itemsize for name in columns if self.schema)
+        room = self.space.for_work // row_bytes
+        most = max(1, min(_MOST_PIECE_ROWS, room // 2))
+        if key == self._key and (GROUP in columns) == (GROUP in self.schema):
+            spans = self._spans((), key, columns, most)
+        else:
+            whole = _Span(self, (), False, self._starts[:, 0], self._starts[:, -1])
+            spans = whole.cut(key, columns, most)
+        return LocalRanges(self.space, list(spans), columns, room)
+
+    def _spans(self, at: Range, key: str, columns: Sequence[str], most: int) -> Iterator["_Span"]:
+        """The ranges in order, with small ones joined and large ones cut to `most` rows."""
+        before, first = self._starts.sum(axis=0), 0
+        while first < self._tied.size:
+            fitting = before.searchsorted(before[first] + min(most, _PIECE_ROWS), "right") - 1
+            stop = max(first + 1, int(fitting))
+            tied = bool(self._tied[first]) and stop == first + 1
+            span = _Span(self, (*at, first), tied, self._starts[:, first], self._starts[:, stop])
+            if span.rows:
+                yield from span.cut(key, columns, most)
+            first = stop
+
+    def read(self, starts: Array, stops: Array, columns: Sequence[str]) -> Part:
+        """These slices of the blocks, end to end."""
+        ends = np.cumsum(stops - starts)
+        part = {name: np.empty(ends[-1], self.schema[name]) for name in columns}
+        for block in np.flatnonzero(stops > starts).tolist():
+            start, end = int(starts[block]), int(ends[block])
+            begin = end - int(stops[block]) + start
+            for name, values in part.items():
+                self._shelf.read(self._tickets[block][name], start, values[begin:end])
+        return part
+
+
+class _Span(NamedTuple):
+    """One slice of each block."""
+
+    source: LocalRows
+    range: Range
+    tied: bool
+    starts: Array
+    stops: Array
+
+    @property
+    def rows(self) -> int:
+        return int((self.stops - self.starts).sum())
+
+    def read(self, columns: Sequence[str]) -> Part:
+        return self.source.read(self.starts, self.stops, columns)
+
+    def runs(self, size: int) -> Iterator["_Span"]:
+        """The same rows, `size` at a time."""
+        sizes = self.stops - self.starts
+        before = np.cumsum(sizes) - sizes
+        for first in range(0, self.rows, size):
+            starts, stops = (np.clip(at - before, 0, sizes) for at in (first, first + size))
+            yield self._replace(starts=self.starts + starts, stops=self.starts + stops)
+
+    def cut(self, key: str, columns: Sequence[str], most: int) -> Iterator["_Span"]:
+        if self.tied or self.rows <= most:
+            yield from self.runs(most)
             return
-        cuts = Cuts(
-            *self._sample(score, "group" in columns),
-            min(_MOST_RANGES, math.ceil(1.1 * self.rows / most)),
-        )
-
-        def dealt(part: Part) -> Part:
-            advance(part[score].size)
-            return part | {"part": cuts.assign(part.get("group"), part[score])}
-
-        target = folder / "-".join(map(str, ("cut", *where)))
-        self.space.partition(map(dealt, self.parts(columns)), target)
-        for path in self.files if where else ():
-            path.unlink()
-        for number in range(cuts.tied.size):
-            files = sorted((target / f"part={number}").glob("*.parquet"))
-            inner = Spilled(
-                self.space, files, sum(pq.read_metadata(file).num_rows for file in files)
+        rng, ordering = np.random.default_rng(0), [key, *[GROUP] * (GROUP in columns)]
+        sample = []
+        for run in self.runs(_block_rows(len(ordering))):
+            picks = rng.integers(run.rows, size=math.ceil(run.rows * _SAMPLE / self.rows))
+            sample.append({name: values[picks] for name, values in run.read(ordering).items()})
+        ranges = min(_MOST_RANGES, math.ceil(2 * self.rows / min(most, _PIECE_ROWS)))
+        with progress("Dealing rows out", self.rows) as advance:
+            blocks = (
+                advance(run.rows) or run.read(columns)
+                for run in self.runs(_block_rows(len(columns)))
             )
-            if inner.rows and cuts.tied[number]:
-                yield (*where, number), True, inner
-            elif inner.rows:
-                yield from inner._cut((*where, number), score, columns, most, folder, advance)
-
-    def _sample(self, score: str, grouped: bool) -> tuple[Array, Array]:
-        rng, groups, keys = np.random.default_rng(0), [], []
-        for part in self.parts([score, *["group"] * grouped]):
-            size = part[score].size
-            picks = rng.integers(size, size=math.ceil(size * _SAMPLE / self.rows))
-            keys.append(part[score][picks])
-            groups.append(part["group"][picks] if grouped else np.zeros(picks.size, np.int64))
-        return np.concatenate(groups), np.concatenate(keys)
+            dealt = LocalRows(self.source.space, blocks, key, _cuts(sample, key, ranges))
+        yield from dealt._spans(self.range, key, columns, most)
 
 
 @dataclass
-class SpilledRanges:
-    ranges: list[tuple[Range, bool, Spilled]]
-    columns: list[str]
-    folder: Path
+class LocalRanges:
+    space: Workspace
+    spans: list[_Span]
+    columns: Sequence[str]
+    room: int
+    """How many rows can be worked on at once."""
 
-    def collect(self, work: Callable[[Piece], Result]) -> Iterator[Result]:
-        with progress(
-            "Counting pairs", sum(spilled.rows for _, _, spilled in self.ranges)
-        ) as advance:
-            for where, tied, spilled in self.ranges:
-                if tied:
-                    yield from (
-                        work(Piece(where, True, part)) for part in spilled.parts(self.columns)
-                    )
-                else:
-                    yield work(Piece(where, False, spilled.whole(self.columns)))
-                advance(spilled.rows)
+    def collect(
+        self, work: Callable[[Piece], Result], columns: Sequence[str] | None = None
+    ) -> Iterator[Result]:
+        sizes = [span.rows for span in self.spans]
+        threads = max(1, min(cores(), self.room // max(sizes, default=1)))
+        on_span = partial(_on_span, work, self.columns if columns is None else columns)
+        with progress("Counting pairs", sum(sizes)) as advance:
+            for first in range(0, len(sizes), threads):
+                rows = sum(sizes[first : first + threads])
+                yield from map_threads(on_span, self.spans[first : first + threads], rows)
+                advance(rows)
 
-    def extend(self, name: str, work: Callable[[Piece], Array]) -> Spilled:
-        return self.ranges[0][2].space.store(
-            self.collect(lambda piece: piece.rows | {name: work(piece)})
-        )
+    def transform(self, work: Callable[[Piece], Part], schema: Schema) -> LocalRows:
+        stored = store(self.space, self.collect(work))
+        stored.schema = schema
+        return stored
 
-    def discard(self) -> None:
-        shutil.rmtree(self.folder)
+
+def _on_span(work: Callable[[Piece], Result], columns: Sequence[str], span: _Span) -> Result:
+    return work(Piece(span.range, span.tied, span.read(columns)))
+
+
+def _block_rows(columns: int) -> int:
+    return max(1, _BLOCK_BYTES // (8 * columns))
+
+
+def _blocks(parts: Iterable[Part]) -> Iterator[Part]:
+    """Small parts joined, since each block costs one read for each range."""
+    held: list[Part] = []
+    rows = 0
+    for part in parts:
+        if length(part):
+            held.append(part)
+            rows += length(part)
+            if rows >= _block_rows(len(part)):
+                block, held, rows = _joined(held), [], 0
+                yield block
+    if held:
+        yield _joined(held)
+
+
+def _joined(parts: list[Part]) -> Part:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _cuts(sample: list[Part], key: str, ranges: int) -> Cuts:
+    rows = _joined(sample)
+    return Cuts(rows.get(GROUP), rows[key], ranges)

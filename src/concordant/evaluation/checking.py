@@ -5,76 +5,92 @@ from typing import Any
 
 import numpy as np
 
-from concordant import limits
-from concordant.evaluation.options import Request
+from concordant.evaluation.grouping import find_groups, stated_levels
+from concordant.evaluation.measured import Labels
+from concordant.evaluation.options import Variables
+from concordant.evaluation.periods import cut_dates
 from concordant.inputs.columns import Array, Column
-from concordant.inputs.labels import LabelReader
-from concordant.inputs.options import check_limit
+from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
 from concordant.inputs.rows import Rows, dropped_counts, missing_rows, usable_rows
-from concordant.pairs.sorting.groups import joint_groups
-from concordant.reading.cells import label_value
+from concordant.inputs.scales import as_keys
+
+_AMOUNTS = ("sample_weight", "counts")
 
 
 @dataclass
 class CheckedRows:
+    given: dict[str, Column]
+    """All the rows, by which a fault is located."""
     rows: Rows
-    is_case: Array | None
-    """For the kept rows, as is `group`."""
+    kept: dict[str, Column]
     group: Array | None
-    groups: list[tuple[Any, ...]]
-    """Ascending, also those whose rows were all dropped. Rows without a group come last."""
+    """A code into `groups` for each kept row, or None without `by`."""
+    groups: list[Labels]
+    """Also those whose rows were all dropped."""
     dropped: list[int]
-    reader: LabelReader
+    levels: list[list[Any] | None]
+
+    @property
+    def size(self) -> int:
+        return self.kept["outcome"].values.size
 
 
-def check_rows(
-    columns: dict[str, Column], request: Request, reader: LabelReader | None = None
-) -> CheckedRows:
-    amounts = columns.get("sample_weight"), columns.get("counts")
-    variables = [
-        column for key, column in columns.items() if key not in ("sample_weight", "counts")
-    ]
-    rows = usable_rows(variables, *amounts, request.nan_policy, may_be_empty=True)
-    is_case, reader = None, reader or LabelReader(request.pos_label)
-    if not request.survival:
-        labels = columns["outcome"]
-        if isinstance(reader.pos_label, str) and labels.categories is None and not reader.seen:
-            typed = label_value(reader.pos_label.strip())  # as from the command line
-            reader = reader if labels.null is not None and labels.null.all() else LabelReader(typed)
-        is_case, reader = reader.read(labels)
-        is_case = rows.select(is_case)
-    if not request.by:
-        return CheckedRows(rows, is_case, None, [()], [rows.dropped], reader)
-    group, groups = _groups([columns[key] for key in request.by_keys])
+def check_rows(columns: dict[str, Column], variables: Variables) -> CheckedRows:
+    columns = _as_stated(columns, variables)
+    weights, counts = map(columns.get, _AMOUNTS)
+    others = [column for key, column in columns.items() if key not in _AMOUNTS]
+    rows = usable_rows(others, weights, counts, variables.nan_policy, may_be_empty=True)
+    kept = {
+        key: replace(column.take(rows.kept), null=None, index=None)
+        for key, column in columns.items()
+    }
+    for key in variables.score_keys if kept["outcome"].values.size else ():
+        as_keys(kept[key].take(slice(1)))  # refuses text now, under the column's own name
+    if not variables.by:
+        return CheckedRows(columns, rows, kept, None, [()], [rows.dropped], [])
+    by = [columns[key] for key in variables.by_keys]
+    group, groups = find_groups(by)
     dropped = [0] * len(groups)
-    if (lost := missing_rows(list(columns.values()), "omit") if rows.dropped else None) is not None:
-        by_group = np.bincount(group[lost], dropped_counts(amounts[1], lost), len(groups))
+    if rows.dropped and (lost := missing_rows(list(columns.values()), "omit")) is not None:
+        by_group = np.bincount(group[lost], dropped_counts(counts, lost), len(groups))
         dropped = by_group.astype(np.int64).tolist()
-    return CheckedRows(rows, is_case, rows.select(group), groups, dropped, reader)
+    levels = list(map(stated_levels, by))
+    return CheckedRows(columns, rows, kept, rows.select(group), groups, dropped, levels)
 
 
-def check_group_count(groups: int) -> None:
-    check_limit(
-        "groups or more in `by`", groups, limits.TABLE_GROUPS, "Use `grouped_auc` for their mean."
-    )
+def no_rows(given: int) -> UndefinedError:
+    why = "each has a missing value, or a weight or count of 0" if given else "the table is empty"
+    return UndefinedError(f"There are no rows to rank: {why}.")
 
 
-def _groups(by: list[Column]) -> tuple[Array, list[tuple[Any, ...]]]:
-    missing = missing_rows(by, "omit")
-    present = None if missing is None else ~missing
-    group, groups = np.empty(by[0].values.size, np.int32), []
-    if group.size and (present is None or present.any()):
-        code, labels = joint_groups([replace(column.take(present), null=None) for column in by])
-        check_group_count(labels[0].size)
-        group[slice(None) if present is None else present] = code
-        groups = list(zip(*map(_plain_labels, labels), strict=True))
-    if present is not None:
-        group[~present] = len(groups)
-        groups.append((None,) * len(by))
-    return group, groups
+def _as_stated(columns: dict[str, Column], variables: Variables) -> dict[str, Column]:
+    """With grades in their order, and dates cut into periods."""
+    columns = dict(columns)
+    keys, names = ["outcome", *variables.score_keys], [variables.outcome, *variables.scores]
+    for key, name in zip(keys, names, strict=True):
+        if name in variables.grades:
+            columns[key] = _graded(columns[key], list(variables.grades[name]))
+    if variables.period is not None:
+        columns["by[0]"] = cut_dates(columns["by[0]"], variables.period)
+    return columns
 
 
-def _plain_labels(labels: Array) -> list[Any]:
-    if labels.dtype.kind == "M":
-        return list(np.datetime_as_string(labels, "auto").tolist())
-    return [str(label) for label in labels] if labels.dtype.kind == "m" else list(labels.tolist())
+def _graded(column: Column, grades: list[Any]) -> Column:
+    """Grades match by value or else as text, since the command line has only that."""
+    missing = column.missing()
+    distinct = np.unique(column.values if missing is None else column.values[~missing])
+    ranks = {form: rank for rank, grade in enumerate(grades) for form in (str(grade), grade)}
+    found = []
+    for value, label in zip(distinct, column.labels(distinct).tolist(), strict=True):
+        found.append(ranks.get(label, ranks.get(str(label).removesuffix(".0"))))
+        if found[-1] is None:
+            rows = column.values == value
+            raise InputError(
+                "`{name}` has {value} at {position}, which is not among its `grades` ({values}).",
+                int(np.argmax(rows if missing is None else rows & ~missing)),
+                name=column.name,
+                value=quoted(label),
+                values=listed(grades, 30),
+            )
+    codes = np.array(found or [0]).take(distinct.searchsorted(column.values), mode="clip")
+    return Column(column.name, codes, missing, np.array(grades, object), True, column.index)

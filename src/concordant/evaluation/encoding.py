@@ -1,110 +1,156 @@
-"""Batches as plain numeric rows for an engine, and what must be remembered across batches."""
+"""Checked rows as plain numbers for an engine, and what must be remembered across batches."""
 
 from collections import Counter
-from typing import Any, TypeAlias
+from dataclasses import replace
+from hashlib import blake2b
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from concordant.evaluation.checking import CheckedRows, check_group_count, check_rows
-from concordant.evaluation.options import Request
+from concordant.binary.ranges import CASE, COUNTS, UNIT, UNIT_TAIL, WEIGHT
+from concordant.engines.stores import GROUP, Part, Schema
+from concordant.evaluation.checking import CheckedRows, check_rows, no_rows
+from concordant.evaluation.grouping import check_group_count
+from concordant.evaluation.measured import Labels
+from concordant.evaluation.options import Variables
 from concordant.inputs.columns import Array, Column
-from concordant.inputs.errors import InputError, UndefinedError
+from concordant.inputs.errors import InputError
 from concordant.inputs.labels import LabelReader
 from concordant.inputs.rows import check_total_count, weight_unit
-from concordant.inputs.scales import as_keys, fits_floats
+from concordant.inputs.scales import Scale, as_keys, fits_floats
+from concordant.pairs.sorting.groups import group_codes
+from concordant.reading.labels import resolve_label
 
-Part: TypeAlias = dict[str, Array]
-"""Rows as "case", "group", "weight" and "counts", and each score's keys under its role."""
+_UNIT_KEYS = ("cluster", "within")
 
 
-class Intake:
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.reader = LabelReader(request.pos_label)
-        self.labels: dict[int, tuple[Any, ...]] = {}
+class RowEncoder:
+    """For a binary outcome. Equal values get equal numbers, whichever batch they are in."""
+
+    def __init__(self, variables: Variables, pos_label: Any) -> None:
+        self.variables, self.pos_label = variables, pos_label
+        self.reader = LabelReader(pos_label)
+        self.groups: dict[Labels, int] = {}
+        self.levels: list[list[Any] | None] = []
         self.dropped: Counter[int] = Counter()
-        self.columns: dict[str, np.dtype[Any]] = {}
+        self.schema: Schema = {}
+        self.scales: dict[str, Scale] = {}
         self.given = self.rows = 0
         self.heaviest = self.counted = 0.0
-        self._codes: dict[tuple[Any, ...], int] = {}
+        self._units_are_text: bool | None = None
 
     @property
-    def unit(self) -> float:
+    def weight_unit(self) -> float:
         return weight_unit(self.heaviest)
 
-    def take(self, columns: dict[str, Column]) -> Part:
-        """Check one batch of a stream. Its keys will be comparable with those of the others."""
-        checked = check_rows(columns, self.request, self.reader)
-        scores = {key: columns[key].take(checked.rows.kept) for key in self.request.score_keys}
-        return self.take_checked(
-            checked, {key: self._shareable(column) for key, column in scores.items()}
-        )
+    def mark_cases(self, checked: CheckedRows) -> Array:
+        labels = checked.given["outcome"]
+        if not self.reader.seen:
+            self.reader = LabelReader(resolve_label(self.pos_label, labels))
+        is_case, self.reader = self.reader.read(labels)
+        return checked.rows.select(is_case)
 
-    def take_checked(self, checked: CheckedRows, scores: dict[str, Column]) -> Part:
-        request, rows = self.request, checked.rows
-        assert checked.is_case is not None
-        self.reader, part = checked.reader, {"case": checked.is_case}
-        codes = [self.code(group) for group in checked.groups]
-        check_group_count(len(self.labels))
+    def encode_batch(self, columns: dict[str, Column]) -> Part:
+        return self.encode(check_rows(columns, self.variables), alone=False)
+
+    def encode(self, checked: CheckedRows, *, alone: bool) -> Part:
+        """Rows that come `alone` need no numbers that other batches could share."""
+        rows, part = checked.rows, {CASE: self.mark_cases(checked)}
+        codes = [self._code(labels) for labels in checked.groups]
+        check_group_count(len(self.groups))
+        self.given, self.rows = self.given + rows.given, self.rows + checked.size
         if rows.dropped:
             self.dropped.update(dict(zip(codes, checked.dropped, strict=True)))
+        if not checked.size:
+            return part
+        self.levels = self.levels or checked.levels
         if checked.group is not None:
-            part["group"] = np.array(codes, np.int64).take(checked.group)
+            part[GROUP] = np.array(codes, np.int64).take(checked.group)
         if rows.weight is not None:
-            part["weight"] = rows.weight if rows.unit == 1 else rows.weight * rows.unit
-            self.heaviest = max(self.heaviest, part["weight"].max(initial=0))
+            part[WEIGHT] = rows.weight if rows.unit == 1 else rows.weight * rows.unit
+            self.heaviest = max(self.heaviest, part[WEIGHT].max())
         if rows.counts is not None:
-            part["counts"] = rows.counts
-            self.counted += rows.counts.sum()
-            check_total_count(self.counted)
-        for key, name in zip(request.score_keys, request.scores, strict=True):
-            part[key] = as_keys(scores[key], reverse_order=name in request.lower)[0]
-        self.given, self.rows = self.given + rows.given, self.rows + part["case"].size
-        if part["case"].size:
-            self.columns = {name: values.dtype for name, values in part.items()}
+            part[COUNTS] = rows.counts
+            self._count(rows.counts.sum())
+        for units in filter(None, map(checked.kept.get, _UNIT_KEYS)):
+            part |= {UNIT: group_codes(units).code} if alone else self._identify(units)
+        for key, name in zip(self.variables.score_keys, self.variables.scores, strict=True):
+            column = checked.kept[key]
+            part[key], scale = as_keys(
+                column if alone else self._shareable(column),
+                reverse_order=name in self.variables.lower,
+            )
+            narrow = column.values.dtype.kind in "biuf" and column.values.dtype != np.uint64
+            self._widen(key, replace(scale, dtype=column.values.dtype) if narrow else scale)
+        self.schema = {name: values.dtype for name, values in part.items()}
         return part
 
-    def code(self, group: tuple[Any, ...]) -> int:
-        code = self._codes.setdefault(group, len(self._codes))
-        self.labels[code] = group
-        return code
-
-    def absorb(self, other: "Intake") -> None:
+    def absorb(self, other: "RowEncoder") -> None:
         """Add what another worker saw of other rows."""
         reader = self.reader if self.reader.seen else LabelReader(other.reader.pos_label)
         self.reader = reader.including("outcome", other.reader.seen)
-        for code, group in other.labels.items():
-            self.dropped[self.code(group)] += other.dropped[code]
-        check_group_count(len(self.labels))
-        self.columns = self.columns or other.columns
+        for labels, code in other.groups.items():
+            self.dropped[self._code(labels)] += other.dropped[code]
+        check_group_count(len(self.groups))
+        self.schema, self.levels = self.schema or other.schema, self.levels or other.levels
+        for key, scale in other.scales.items():
+            self._widen(key, scale)
         self.given, self.rows = self.given + other.given, self.rows + other.rows
         self.heaviest = max(self.heaviest, other.heaviest)
-        self.counted += other.counted
-        check_total_count(self.counted)
+        self._count(other.counted)
 
     def check_not_empty(self) -> None:
         if not self.rows:
             raise no_rows(self.given)
 
+    def _code(self, labels: Labels) -> int:
+        return self.groups.setdefault(labels, len(self.groups))
+
+    def _count(self, rows: float) -> None:
+        self.counted += rows
+        check_total_count(self.counted)
+
+    def _widen(self, key: str, scale: Scale) -> None:
+        """Keys are 64 bits wide, but a threshold is read in the narrowest type of all batches."""
+        held = self.scales.setdefault(key, scale)
+        if held.dtype != scale.dtype and held.categories is None:
+            self.scales[key] = replace(held, dtype=np.promote_types(held.dtype, scale.dtype))
+
+    def _identify(self, units: Column) -> Part:
+        """128 bits for each label: a number itself, or a hash of text. No list of them is kept."""
+        values, is_text = units.values, units.categories is not None
+        if self._units_are_text not in (None, is_text):
+            raise InputError(f"`{units.name}` has different types in different files.")
+        self._units_are_text = is_text
+        if units.categories is not None:
+            code, labels = group_codes(replace(units, ordered=True))
+            digests = (blake2b(str(label).encode(), digest_size=16).digest() for label in labels)
+            head, tail = np.frombuffer(b"".join(digests), np.int64).reshape(-1, 2).T
+            return {UNIT: head.take(code), UNIT_TAIL: tail.take(code)}
+        if values.dtype.kind == "f":  # whole numbers come as floats from a file that lacks some
+            values = values.astype(np.float64)
+            whole = (values == np.floor(values)) & (np.abs(values) < 2.0**63)
+            head = np.where(whole, np.where(whole, values, 0).astype(np.int64), values.view("i8"))
+            return {UNIT: head, UNIT_TAIL: (~whole).astype(np.int64)}
+        if values.dtype.kind in "mM":
+            values = _in_nanoseconds(units)
+        return {UNIT: values.astype(np.int64), UNIT_TAIL: np.zeros(values.size, np.int64)}
+
     def _shareable(self, column: Column) -> Column:
         """The scores in the dtype that earlier batches had."""
-        as_keys(column.take(slice(1)))
-        values, held = column.values, self.columns.get(column.name)
-        if column.categories is not None and values.size:
-            raise InputError(
-                f"`{column.name}` holds categories or very long decimals, which cannot be ranked "
-                "in batches. Cast it to integers or floats."
-            )
-        if values.dtype.kind in "mM":  # files may differ in unit
-            values = values.astype(values.dtype.kind + "8[ns]")
-            exact = np.array_equal(values.astype(column.values.dtype), column.values)
-        elif (
-            values.dtype.kind in "iu"
-            and values.itemsize == 8
-            and (held is None or held == np.int64)
-        ):
-            exact = values.dtype.kind == "i" or values.max(initial=0) < 2**63
+        values, held = column.values, self.schema.get(column.name)
+        before = self.scales[column.name].categories if held is not None else column.categories
+        if column.categories is not None or before is not None:
+            if column.categories is None or before is None or [*before] != [*column.categories]:
+                raise InputError(
+                    f"`{column.name}` holds very long decimals, or categories that differ from "
+                    "batch to batch. Cast it to integers or floats, or state its `grades`."
+                )
+            return column
+        if values.dtype.kind in "mM":
+            return replace(column, values=_in_nanoseconds(column))
+        if values.dtype.kind in "iu" and values.itemsize == 8 and (held is None or held == "i8"):
+            exact = values.dtype.kind == "i" or values.max() < 2**63
             values = values.astype(np.int64, copy=False)
         elif held == np.int64:
             exact = bool((np.abs(values) < 2.0**63).all() and (values == np.floor(values)).all())
@@ -112,21 +158,19 @@ class Intake:
         else:
             exact, values = fits_floats(values), values.astype(np.float64, copy=False)
         if not exact:
-            raise InputError(
-                f"`{column.name}` has values that no one 64-bit type holds exactly. "
-                "Give it one type."
-            )
-        return Column(column.name, values)
+            raise _inexact(column)
+        return replace(column, values=values)
 
 
-def no_rows(given: int) -> UndefinedError:
-    why = "each has a missing value, or a weight or count of 0" if given else "the table is empty"
-    return UndefinedError(f"There are no rows to rank: {why}.")
+def _in_nanoseconds(column: Column) -> Array:
+    """Files may differ in unit."""
+    values = column.values.astype(column.values.dtype.kind + "8[ns]")
+    if not np.array_equal(values.astype(column.values.dtype), column.values):
+        raise _inexact(column)
+    return values
 
 
-def to_arrow(part: Part) -> Any:
-    return pa.record_batch({name: pa.array(values) for name, values in part.items()})
-
-
-def from_arrow(table: Any) -> Part:
-    return {name: np.asarray(table[name]) for name in table.column_names}
+def _inexact(column: Column) -> InputError:
+    return InputError(
+        f"`{column.name}` has values that no one 64-bit type holds exactly. Give it one type."
+    )

@@ -1,52 +1,53 @@
-"""`evaluate`: read the rows once, and pick where they are counted."""
+"""`evaluate`: from its arguments to a task, and from the task's results to a report."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
-from concordant.binary.ranges import evaluate_store
-from concordant.engines.budget import Budget, group_bytes, row_bytes
-from concordant.evaluation.checking import check_rows
-from concordant.evaluation.encoding import Intake, no_rows
-from concordant.evaluation.in_memory import evaluate_columns
-from concordant.evaluation.measured import Finding
-from concordant.evaluation.options import Request
+from concordant.engines.budget import Budget
+from concordant.evaluation import methods
+from concordant.evaluation.grouping import arrange
+from concordant.evaluation.measured import Results
+from concordant.evaluation.options import Inference, Period, Variables, as_tuple, refuse_given
 from concordant.evaluation.results import Report
-from concordant.evaluation.tabulating import Tabulator, in_group_order
+from concordant.evaluation.routes import Route
+from concordant.evaluation.tabulating import Tabulator
+from concordant.evaluation.tasks.binary import BinaryTask
+from concordant.evaluation.tasks.curve import CurveRequest
+from concordant.evaluation.tasks.task import Task
 from concordant.inference.intervals import IntervalMethod
-from concordant.inference.progress import progress
-from concordant.inputs.columns import Column, Data
+from concordant.inputs.columns import Data
 from concordant.inputs.errors import InputError
-from concordant.inputs.options import Alternative, NanPolicy, Seed
-from concordant.reading.batches import Batch, joined
+from concordant.inputs.options import Alternative, NanPolicy, Seed, check_flag
+from concordant.pairs.runtime.threads import one_ahead
 from concordant.reading.files import expand, read_files
 from concordant.reading.selection import FileOptions
-from concordant.survival.concordance import Weighting
-
-_FEW_RESULT_BYTES = 10**7
+from concordant.report.about import About
 
 
 def evaluate(
-    data: Data,
+    data: Any,
     *,
     outcome: str,
     scores: str | Sequence[str],
     event: str | Literal[True] | None = None,
+    ordered: bool = False,
     by: str | Sequence[str] | None = None,
+    period: Period | None = None,
     lower: str | Sequence[str] = (),
+    grades: Mapping[str, Sequence[Any]] | None = None,
     pos_label: Any = None,
     sample_weight: str | None = None,
     counts: str | None = None,
     cluster: str | None = None,
     nan_policy: NanPolicy = "raise",
-    weighting: Weighting = "harrell",
+    weighting: Literal["harrell", "uno", "peto", "equal"] = "harrell",
     tau: Any = None,
     entry: str | None = None,
     strata: str | None = None,
     cause: Any = None,
+    censored: Any = None,
     censoring: tuple[Data, Data] | None = None,
     times: Data | None = None,
     level: float = 0.95,
@@ -55,10 +56,10 @@ def evaluate(
     null: float | None = None,
     alternative: Alternative = "two-sided",
     threshold: Any = None,
-    sensitivity: float | None = None,
-    specificity: float | None = None,
+    sensitivity: float | Sequence[float] | None = None,
+    specificity: float | Sequence[float] | None = None,
     best: Literal["youden", "closest"] | None = None,
-    cost: float = 1,
+    cost: float | None = None,
     prevalence: float | None = None,
     n_resamples: int | None = None,
     rng: Seed = None,
@@ -72,30 +73,76 @@ def evaluate(
 ) -> Report:
     """Evaluate and compare the scores in a table, by group if asked.
 
-    Options named as in `roc`, `concordance` and `dynamic_auc` mean the same, but name columns.
+    A binary outcome gets the AUC, and a time or measurement the C-index. A higher score points to
+    a case, an earlier event or a higher measurement, and tied scores count half.
 
     Parameters
     ----------
     data : path, glob, list of paths, table or query
         A pandas, Polars or Arrow table, a dict of columns, a DuckDB relation, a Polars LazyFrame
         or a Spark DataFrame. Rows that do not fit in `memory` are spilled to temporary files.
+    outcome : str
+        The column with two classes, unless `event` or `ordered` says otherwise.
+    scores : str or list of str
+        The columns to evaluate.
     event : str or True, optional
-        With it, `outcome` is a time and the scores are risks. `times` adds dynamic AUCs.
+        With it, `outcome` is a time and the scores are risks. True says that none is censored.
+    ordered : bool
+        Whether `outcome` is a measurement or grade that is not censored.
+    by : str or list of str, optional
+        Give a row for each group, the overall row, and a test of whether the groups differ.
+    period : {"month", "quarter", "year"}, optional
+        Cut the dates in the first column of `by` into these.
     lower : str or list of str
         The scores that run the other way.
+    grades : dict, optional
+        For a score or an ordered outcome, its grades from the lowest, as ``{"rating": [*"CBA"]}``.
+    pos_label : optional
+        The label of a case, or of an event.
+    sample_weight, counts, cluster : str, optional
+        Columns, which mean what they do in `roc`.
+    nan_policy : {"raise", "omit"}
+        Whether a row with a missing value is refused, or dropped and counted.
+    weighting, tau, entry, strata, cause, censored, censoring : optional
+        As in `concordance`, with `entry` and `strata` naming columns.
+    times : list, optional
+        Add the dynamic AUC at each.
+    level : float
+        Of the intervals.
+    interval : {"score", "wald", "logit"}
+        As `method` in `Estimate.ci`. "wald" makes the comparisons Wald's too.
     reference : str, optional
         Compare each score with this one. By default up to four scores are compared two by two,
         and more with the first.
     null : float, optional
-        Test each estimate against this value, in the direction of `alternative`.
-    threshold, sensitivity, specificity, best, cost, prevalence
-        Cut-offs, as in `Roc.at` and `Roc.best_threshold`. `n_resamples` adds out-of-bag rates.
+        Test each estimate against this value.
+    alternative : {"two-sided", "less", "greater"}
+        The direction of that test.
+    threshold : value or dict, optional
+        A cut-off for all the scores, or one for each of some of them.
+    sensitivity, specificity : float or list of float, optional
+        Find the best cut-off that reaches each of these rates.
+    best : {"youden", "closest"}, optional
+        Find the best cut-off by this rule.
+    cost : float, optional
+        Of a false negative against a false positive. With it, `best` also weighs by `prevalence`.
+    prevalence : float, optional
+        The share of cases at which to give predictive values.
+    n_resamples : int, optional
+        Choose those cut-offs anew in so many resamples, and give their rates out of bag.
+    rng : int or Generator, optional
+        Makes the resamples repeatable.
     partial_specificity, partial_sensitivity : (low, high), optional
         Ranges for a partial AUC.
     memory : str or int, optional
         A cap such as "1GB" when reading files and queries. The default is half the machine's.
-    sheet, separator, decimal, encoding
+    sheet, separator, decimal, encoding : optional
         For a file that is ambiguous without them.
+
+    Returns
+    -------
+    Report
+        Rows of plain values, which print as tables and can be drawn or written as a page.
 
     Examples
     --------
@@ -103,135 +150,119 @@ def evaluate(
     >>> evaluate(table, outcome="ill", scores="marker").results[0]["estimate"]
     0.875
     """
-    arguments = dict(locals())
-    options = FileOptions(sheet, separator, decimal, encoding)
-    request = Request(**{name: arguments[name] for name in Request.__match_args__})
-    run = _Run(request, Budget(memory))
-    listed = (
-        isinstance(data, list | tuple)
-        and data
-        and all(isinstance(item, str | os.PathLike) for item in data)
+    check_flag("ordered", ordered)
+    variables = Variables(
+        outcome=outcome,
+        scores=as_tuple(scores),
+        lower=as_tuple(lower),
+        reference=reference,
+        grades={} if grades is None else grades,
+        by=as_tuple(by),
+        period=period,
+        sample_weight=sample_weight,
+        counts=counts,
+        cluster=cluster,
+        nan_policy=nan_policy,
     )
+    inference = Inference(level, interval, null, alternative)
+    if not isinstance(threshold, Mapping):
+        threshold = {} if threshold is None else dict.fromkeys(variables.scores, threshold)
+    variables.check_among_scores("threshold", tuple(threshold))
+    curve = CurveRequest(
+        thresholds=threshold,
+        sensitivity=as_tuple(sensitivity),
+        specificity=as_tuple(specificity),
+        best=best,
+        cost=cost,
+        prevalence=prevalence,
+        n_resamples=n_resamples,
+        rng=rng,
+        partial_specificity=partial_specificity,
+        partial_sensitivity=partial_sensitivity,
+    )
+    if event is None:
+        refuse_given(
+            "needs `event`",
+            weighting=not (isinstance(weighting, str) and weighting == "harrell"),
+            tau=tau,
+            entry=entry,
+            cause=cause,
+            censored=censored is not None,
+            censoring=censoring,
+            times=times,
+        )
+    task: Task
+    if event is not None:
+        from concordant.evaluation.tasks.survival import SurvivalTask
+
+        refuse_given("cannot go with `event`", ordered=bool(ordered), **curve.given)
+        task = SurvivalTask(
+            variables,
+            inference,
+            event=event,
+            pos_label=pos_label,
+            censored=censored,
+            cause=cause,
+            weighting=weighting,
+            tau=tau,
+            entry=entry,
+            strata=strata,
+            censoring=censoring,
+            times=as_tuple(times),
+        )
+    elif ordered:
+        from concordant.evaluation.tasks.ordered import OrderedTask
+
+        refuse_given("cannot go with `ordered`", pos_label=pos_label is not None, **curve.given)
+        task = OrderedTask(variables, inference, strata)
+    else:
+        refuse_given("needs `event` or `ordered`", strata=strata)
+        task = BinaryTask(variables, inference, pos_label, curve)
+    return _run(task, data, FileOptions(sheet, separator, decimal, encoding), Budget(memory))
+
+
+def _run(task: Task, data: Any, options: FileOptions, budget: Budget) -> Report:
+    route, sources = Route(task, budget), list[Path]()
+    patterns = data if isinstance(data, list | tuple) else [data]
     try:
-        if listed or isinstance(data, str | os.PathLike):
-            sources = expand(data if listed else [data])
-            run.stream(read_files(sources, request.selection, options))
+        if patterns and all(isinstance(item, str | os.PathLike) for item in patterns):
+            sources = expand(patterns)
+            results = route.stream(one_ahead(read_files(sources, route.selection, options)))
         else:
-            sources = []
             options.allow_only("a table that is not a file")
-            run.table(data)
-        findings = in_group_order(run.findings, run.from_text, run.presorted)
-        rows = Tabulator(request)
-        return Report(
-            [row for finding in findings for row in rows.results(finding)],
-            [
-                row
-                for finding in findings
-                if finding.comparisons
-                for row in rows.comparisons(finding)
-            ],
-            list(rows.group_tests(findings, run.separate)) if request.by else [],
-            request,
-            findings,
-            [path.absolute() for path in sources],
-        )
+            results = route.table(data)
+        return _report(task, results, route.from_text, [path.absolute() for path in sources])
     except InputError as error:
-        raise error.reworded(request.terms(), run.locate) from None
+        raise error.reworded(task.terms(), route.locate) from None
 
 
-class _Run:
-    """One evaluation. `locate` names a row of whatever was read last."""
-
-    def __init__(self, request: Request, budget: Budget) -> None:
-        self.request, self.budget = request, budget
-        self.findings: list[Finding] = []
-        self.locate: Callable[[int], str] | None = None
-        self.from_text = self.presorted = False
-        self.separate = True
-
-    def table(self, data: Data) -> None:
-        from concordant.reading import frames
-
-        if frames.is_query(data):
-            self.stream(frames.query_batches(data, self.request.selection))
-        elif not frames.is_spark(data):
-            self.budget.refuse_if_stated("a table that is already in memory")
-            self._in_memory(frames.frame_columns(data, self.request.selection))
-        elif self.request.needing_rows:
-            from concordant.engines.spark import spark_batch
-
-            batch = spark_batch(data, self.request, self._fits)
-            if batch is None:
-                raise self._too_large()
-            self._in_memory(self._open(batch))
-        else:
-            from concordant.engines.spark import spark_store
-
-            self.budget.refuse_if_stated("Spark, whose session sets its own")
-            with spark_store(data, self.request) as (store, intake):
-                self.findings = evaluate_store(store, intake)
-
-    def stream(self, source: Generator[Batch, None, None]) -> None:
-        with closing(source), closing(_with_progress(source)) as batches:
-            held: deque[Batch] = deque()
-            rows = size = 0
-            for batch in batches:
-                held.append(batch)
-                rows, size = rows + batch.table.num_rows, size + batch.table.nbytes
-                if not self._fits(rows, size):
-                    self._spill(chain((held.popleft() for _ in range(len(held))), batches))
-                    return
-        if not rows:
-            raise no_rows(0)
-        columns = self._open(joined(list(held)))
-        held.clear()
-        self._in_memory(columns, streamed=True)
-
-    def _spill(self, batches: Iterator[Batch]) -> None:
-        from concordant.engines.local import workspace
-
-        if self.request.needing_rows:
-            raise self._too_large()
-        intake = Intake(self.request)
-        with workspace(self.budget) as space:
-            store = space.store(intake.take(self._open(batch)) for batch in batches)
-            intake.check_not_empty()
-            if self.request.by:
-                self._admit_groups(len(intake.labels))
-            self.findings = evaluate_store(store, intake)
-
-    def _fits(self, rows: int, size: int = 0) -> bool:
-        return self.budget.holds(size + rows * row_bytes(self.request))
-
-    def _admit_groups(self, groups: int, rows: int = 10**6) -> None:
-        """Rows in groups are counted group by group, which takes about half the space."""
-        self.budget.set_aside(size := groups * group_bytes(self.request))
-        if size > _FEW_RESULT_BYTES and not self._fits(rows // 2):
-            raise InputError(
-                f"The results of {groups:,} groups would not fit in "
-                f"{self.budget.total / 1e9:.3g}GB. Raise `memory`, or use `grouped_auc`."
-            )
-
-    def _open(self, batch: Batch) -> dict[str, Column]:
-        self.locate, self.from_text = batch.locator(), batch.from_text
-        return batch.columns()
-
-    def _in_memory(self, columns: dict[str, Column], streamed: bool = False) -> None:
-        checked = check_rows(columns, self.request)
-        if self.request.by and streamed:
-            self._admit_groups(len(checked.groups), checked.rows.given)
-        self.findings, self.separate = evaluate_columns(columns, checked, self.request)
-        self.presorted = True
-
-    def _too_large(self) -> InputError:
-        return InputError(
-            f"{self.request.needing_rows} needs all rows in memory, and they would not fit in "
-            f"{self.budget.total / 1e9:.3g}GB. Raise `memory`, or take a sample of the rows."
-        )
-
-
-def _with_progress(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
-    with progress("Reading rows", None) as advance:
-        for batch in batches:
-            advance(batch.table.num_rows)
-            yield batch
+def _report(task: Task, results: Results, from_text: bool, sources: list[Path]) -> Report:
+    by, rows = task.variables.by, Tabulator(task)
+    period = arrange(results, from_text) if by else None
+    tests = list(rows.group_tests(results)) if by else []
+    dropped = (results.overall or results.groups)[0].sizes["dropped"]
+    about = About(
+        title=task.title(),
+        summary=task.summary(),
+        methods=methods.paragraph(task, dropped, any(row["df"] is not None for row in tests)),
+        footer=methods.footer(task),
+        measure=task.measure,
+        level=task.inference.level,
+        interval=task.inference.interval,
+        null=task.inference.null,
+        by=list(by),
+        period=by[0] if task.variables.period else None if period is None else by[period],
+    )
+    return Report(
+        rows.estimates(results.groups),
+        rows.comparisons(results.groups),
+        tests,
+        rows.estimates(results.overall),
+        sources,
+        about,
+        [
+            None if isinstance(estimate, InputError) else estimate
+            for result in results.groups + results.overall
+            for estimate in result.estimates
+        ],
+    )

@@ -1,155 +1,133 @@
-"""A report's rows as tables of text, for the terminal and the page alike."""
+"""Which tables a report's rows make."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
 
-from concordant.evaluation.results import Report
-from concordant.inference.display import decimals, p_value, percent
+from concordant.evaluation.measured import Row
+from concordant.inference.display import amount, p_value, percent
+from concordant.report.about import About
+from concordant.report.layout import (
+    Cells,
+    TextTable,
+    cell,
+    interval,
+    point,
+    table,
+    with_limits,
+)
 from concordant.report.text import group_name, number, visible
 
-Row = dict[str, Any]
-Cell = Callable[[Row], str]
-_NAMES = ("Score", "Group", "A", "B", "Rule", "Range")
-_BLANK = "-"
+_COUNTS = {"n": "Rows", "groups": "Groups", "skipped": "Skipped", "events": "Events"}
+_CLASSES = {"cases": "Cases", "controls": "Controls"}
+_UNADJUSTED = "Only Holm p allows for the several comparisons. The intervals and p do not."
 
 
-@dataclass
-class TextTable:
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    notes: list[str]
+class Layout:
+    def __init__(self, about: About, most_rows: int) -> None:
+        self._about, self._most_rows = about, most_rows
+        self._ci = f"{percent(about['level'])} CI"
+        self._group: Cells = {"Group": _group} if about["by"] else {}
+        self._score: Cells = {"Score": cell("score", visible), **self._group}
 
-    @property
-    def numeric(self) -> list[bool]:
-        return [header not in _NAMES for header in self.headers]
-
-
-def text_tables(report: Report, most_rows: int) -> Iterator[TextTable]:
-    request = report.request
-    ci = f"{percent(request.level)} CI"
-    where: dict[str, Cell] = {"Group": lambda row: group_name(row["group"])} if request.by else {}
-    score: dict[str, Cell] = {"Score": lambda row: visible(row["score"]), **where}
-    time: dict[str, Cell] = {"Time": lambda row: number(row["time"]) if "time" in row else _BLANK}
-    timed = time if request.times is not None else {}
-    null = {} if request.null is None else {f"p against {request.null:g}": _cell("pvalue", p_value)}
-
-    def table(title: str, rows: list[Row], cells: dict[str, Cell]) -> Iterator[TextTable]:
-        shown = rows[:most_rows]
-        reasons = list(dict.fromkeys(row["reason"] for row in shown if "reason" in row))
-        if reasons:
-            cells = cells | {
-                "Note": lambda row: (
-                    f"[{reasons.index(row['reason']) + 1}]" if "reason" in row else ""
-                )
-            }
-        notes = [f"[{mark}] {visible(reason)}" for mark, reason in enumerate(reasons, 1)]
-        if len(rows) > len(shown):
-            notes.append(f"{len(rows) - len(shown):,} more rows are in the JSON and CSV forms.")
-        if rows:
-            yield TextTable(
-                title, list(cells), [[cell(row) for cell in cells.values()] for row in shown], notes
+    def tables(
+        self, results: list[Row], overall: list[Row], comparisons: list[Row], tests: list[Row]
+    ) -> Iterator[TextTable]:
+        for measure, timed in (self._about["measure"], False), ("Dynamic AUC", True):
+            time: Cells = {"Time": cell("time", number)} if timed else {}
+            rows, together, compared, tested = (
+                [row for row in part if ("time" in row) == timed]
+                for part in (results, overall, comparisons, tests)
             )
+            yield from self._estimates(measure, rows, together, time)
+            of = " of the dynamic AUC" if timed else ""
+            yield from self._comparisons("Paired comparisons" + of, compared, time)
+            yield from self._group_tests(f"Do the groups differ{of.replace(' of ', ' in ')}?", tested, time)
+        yield from self._curve_measures(results, overall)
+        yield from self._cutoffs(_nested(results, "cutoffs"), _nested(overall, "cutoffs"))
+        others = _nested(comparisons, "measures")
+        what: Cells = {"Measure": cell("measure", str)}
+        yield from self._comparisons("Paired comparisons of other measures", others, what)
 
-    def counts(*keys: str) -> dict[str, Cell]:
-        return {
-            key.capitalize().replace("N", "Rows"): _cell(key, "{:,}".format)
-            for key in (*keys, "dropped")
-        }
+    def _table(
+        self, title: str, rows: list[Row], overall: list[Row], names: Cells, numbers: Cells
+    ) -> Iterator[TextTable]:
+        if rows:
+            yield table(title, rows, names, numbers, self._most_rows, overall)
 
-    measure, sizes = (
-        ("C-index", ("n", "events")) if request.survival else ("AUC", ("cases", "controls"))
-    )
-    estimate = {ci: _interval(), "SE": _cell("se", "{:#.3g}".format), **null}
-    plain = [row for row in report.results if "time" not in row] if timed else report.results
-    gini = {} if request.survival else {"Gini": _point("gini")}
-    main = score | {measure: _point("estimate")} | estimate | gini | counts(*sizes)
-    yield from table(measure, plain, main)
-    dynamic = [row for row in report.results if "time" in row] if timed else []
-    yield from table(
-        "Dynamic AUC",
-        dynamic,
-        score | time | {"AUC": _point("estimate")} | estimate | counts("cases", "controls"),
-    )
-    pair: dict[str, Cell] = {"A": lambda row: visible(row["a"]), "B": lambda row: visible(row["b"])}
-    tested = {"A - B": _point("difference"), ci: _interval(), "p": _cell("pvalue", p_value)}
-    tested |= {"Holm p": _cell("adjusted_pvalue", p_value)} if len(request.pairs) > 1 else {}
-    yield from table("Paired comparisons", report.comparisons, pair | where | timed | tested)
-    omnibus = {
-        "Groups": _cell("groups", "{:,}".format),
-        "Chi-square": _cell("statistic", "{:.2f}".format),
-    }
-    omnibus |= {"df": _cell("df", str), "p": _cell("pvalue", p_value)}
-    yield from table(
-        "Do the groups differ?", report.group_tests, {"Score": score["Score"]} | timed | omnibus
-    )
-    areas: dict[str, Cell] = {
-        "Range": lambda row: f"{row['axis']} {row['from']:g} to {row['to']:g}"
-    }
-    areas |= {"Area": _cell("area", "{:.4f}".format), "Standardised": _cell("standardized")}
-    yield from table("Partial AUC", _nested(report, "partial_auc"), score | areas)
-    cutoffs = _nested(report, "cutoffs")
-    rule = score | {"Rule": _cell("rule", str)}
-    rates: dict[str, Cell] = {
-        "Positive": lambda row: f"{row['positive_when']} {number(row['threshold'])}"
-    }
-    rates |= {rate.capitalize(): _rate(rate) for rate in ("sensitivity", "specificity")}
-    yield from table(f"Cut-offs, with {ci}", cutoffs, rule | rates)
-    at, of = (
-        ("", "")
-        if request.prevalence is None
-        else ("_at_prevalence", f" at prevalence {request.prevalence:g}")
-    )
-    values = {"PPV": _rate("ppv" + at), "NPV": _rate("npv" + at)}
-    values |= {
-        "LR+": _cell("positive_likelihood_ratio", "{:.3g}".format),
-        "LR-": _cell("negative_likelihood_ratio", "{:.3g}".format),
-    }
-    yield from table("Predictive values" + of, cutoffs, rule | values)
-    fair: dict[str, Cell] = {
-        f"Cut-off {ci}": lambda row: (
-            f"{number(row['threshold_low'])} to {number(row['threshold_high'])}"
-        )
-    }
-    fair |= {
-        rate.capitalize(): _cell(f"out_of_bag_{rate}") for rate in ("sensitivity", "specificity")
-    }
-    yield from table(
-        "Cut-offs out of bag", [row for row in cutoffs if "threshold_low" in row], rule | fair
-    )
+    def _estimates(
+        self, measure: str, rows: list[Row], overall: list[Row], time: Cells
+    ) -> Iterator[TextTable]:
+        numbers = time | {measure.removeprefix("Dynamic "): point("estimate")}
+        numbers |= {self._ci: interval(), "SE": point("se")}
+        if (null := self._about["null"]) is not None:
+            numbers[f"p against {null:g}"] = cell("pvalue", p_value)
+        if measure == "AUC":
+            numbers["Gini"] = point("gini")
+        counts = _CLASSES if measure in ("AUC", "Dynamic AUC") else _COUNTS
+        for key, header in (counts | {"dropped": "Dropped"}).items():
+            if any(key in row for row in rows):
+                numbers[header] = cell(key, "{:,}".format)
+        return self._table(measure, rows, overall, self._score, numbers)
+
+    def _comparisons(self, title: str, rows: list[Row], what: Cells) -> Iterator[TextTable]:
+        names = {"A": cell("a", visible), "B": cell("b", visible)} | self._group | what
+        numbers = {"A - B": point("difference"), self._ci: interval(), "p": cell("pvalue", p_value)}
+        several = len({(row["a"], row["b"]) for row in rows}) > 1
+        if several:
+            numbers["Holm p"] = cell("adjusted_pvalue", p_value)
+        for made in self._table(title, rows, [], names, numbers):
+            made.notes += [_UNADJUSTED] * several
+            yield made
+
+    def _group_tests(self, title: str, rows: list[Row], time: Cells) -> Iterator[TextTable]:
+        numbers = time | {"Groups": cell("groups", "{:,}".format)}
+        numbers |= {"Chi-square": cell("statistic", "{:.2f}".format), "df": cell("df", "{:g}".format)}
+        numbers["p"] = cell("pvalue", p_value)
+        return self._table(title, rows, [], {"Score": cell("score", visible)}, numbers)
+
+    def _curve_measures(self, results: list[Row], overall: list[Row]) -> Iterator[TextTable]:
+        numbers = {"Average precision": with_limits("average_precision")}
+        yield from self._having("average_precision", f"Average precision, with {self._ci}", results, overall, self._score, numbers)
+        numbers = {"KS": cell("ks"), "Reached at": cell("ks_threshold", number)}
+        yield from self._having("ks", "Kolmogorov-Smirnov", results, overall, self._score, numbers)
+        names = self._score | {"Range": lambda row: "{axis} {from:g} to {to:g}".format(**row)}
+        numbers = {"Area": with_limits("area", 4), "Standardised": with_limits("standardized", 4)}
+        areas = _nested(results, "partial_auc"), _nested(overall, "partial_auc")
+        yield from self._table(f"Partial AUC, with {self._ci}", *areas, names, numbers)
+
+    def _cutoffs(self, rows: list[Row], overall: list[Row]) -> Iterator[TextTable]:
+        names = self._score | {"Rule": cell("rule", str)}
+        numbers: Cells = {"Positive": lambda row: f"{row['positive_when']} {number(row['threshold'])}"}
+        numbers |= {key.upper(): cell(key, amount) for key in ("tp", "fp", "fn", "tn")}
+        yield from self._table("Cut-offs", rows, overall, names, numbers)
+        rates = ("sensitivity", "specificity", "accuracy")
+        numbers = {rate.capitalize(): with_limits(rate) for rate in rates}
+        yield from self._table(f"Rates, with {self._ci}", rows, overall, names, numbers)
+        prevalence = rows[0].get("prevalence") if rows else None
+        at, of = ("_at_prevalence", f" at prevalence {prevalence:g}") if prevalence else ("", "")
+        numbers = {"PPV": with_limits("ppv" + at), "NPV": with_limits("npv" + at)}
+        numbers["LR+"] = with_limits("positive_likelihood_ratio")
+        numbers["LR-"] = with_limits("negative_likelihood_ratio")
+        title = f"Predictive values{of} and likelihood ratios, with {self._ci}"
+        yield from self._table(title, rows, overall, names, numbers)
+        ends = cell("threshold_low", number), cell("threshold_high", number)
+        numbers = {f"Cut-off {self._ci}": lambda row: " to ".join(end(row) for end in ends)}
+        numbers |= {rate.capitalize(): cell(f"out_of_bag_{rate}") for rate in rates[:2]}
+        yield from self._having("threshold_low", "Cut-offs out of bag", rows, overall, names, numbers)
+
+    def _having(
+        self, key: str, title: str, rows: list[Row], overall: list[Row], *cells: Cells
+    ) -> Iterator[TextTable]:
+        rows, overall = ([row for row in part if key in row] for part in (rows, overall))
+        return self._table(title, rows, overall, *cells)
 
 
-def _nested(report: Report, key: str) -> list[Row]:
+def _group(row: Row) -> str:
+    return group_name(row["group"]) if "group" in row else "(all)"
+
+
+def _nested(rows: list[Row], key: str) -> list[Row]:
     return [
-        {"score": row["score"], "group": row.get("group")} | item
-        for row in report.results
+        {name: row[name] for name in ("score", "a", "b", "group") if name in row} | item
+        for row in rows
         for item in row.get(key, ())
     ]
-
-
-def _cell(key: str, show: Callable[[Any], str] = "{:.3f}".format) -> Cell:
-    return lambda row: _BLANK if row.get(key) is None else show(row[key])
-
-
-def _digits(row: Row) -> int:
-    return 3 if row["low"] is None else decimals(row["low"], row["high"])
-
-
-def _point(key: str) -> Cell:
-    sign = "" if key in ("low", "high") else "z"  # a limit of -0.000 still shows its side of 0
-    return lambda row: _BLANK if row.get(key) is None else f"{row[key]:{sign}.{_digits(row)}f}"
-
-
-def _interval() -> Cell:
-    return lambda row: (
-        _BLANK if row["low"] is None else f"{_point('low')(row)} to {_point('high')(row)}"
-    )
-
-
-def _rate(key: str) -> Cell:
-    def show(row: Row) -> str:
-        low, high = row.get(f"{key}_low"), row.get(f"{key}_high")
-        return _cell(key)(row) + ("" if low is None else f" ({low:.2f} to {high:.2f})")
-
-    return show

@@ -1,122 +1,80 @@
-"""A report's methods, in sentences that can go into a paper."""
+"""A report's methods: a paragraph that can go into a paper, and a footer for the terminal."""
 
 from collections.abc import Iterator
 
 from concordant import __version__
-from concordant.evaluation.options import Request
-from concordant.evaluation.results import Report
+from concordant.evaluation.tasks.task import Task
 from concordant.inference.display import percent
 from concordant.inputs.errors import listed, quoted
 
-_INDEXES = {
-    "harrell": "Harrell's concordance index",
-    "uno": "Uno's concordance index, which weights pairs by the inverse chance of being uncensored",
-    "peto": "the concordance index with Peto's time weights",
-    "equal": "the concordance index with equal weight for each event",
-}
 _INTERVALS = {
     "score": "score intervals (Wilson's interval at the effective sample size that the standard "
     "error implies, with a small-sample adjustment)",
     "wald": "Wald intervals",
     "logit": "Wald intervals on the logit scale",
 }
-_OPTIONS = {
-    "tau": "Only events up to time {} were counted.",
-    "cause": "Events other than cause {} were treated as competing risks.",
-    "entry": "Rows were at risk from the time in {}.",
-    "strata": "Pairs were formed within strata of {}.",
+_COMPARISONS = {
+    "score": "paired score tests, which take the variance of the difference under the null and "
+    "refer it to Student's t",
+    "wald": "paired Wald tests",
+}
+_SAMPLING = {
     "sample_weight": "Rows had the sampling weights in {}.",
     "counts": "Each row stood for the number of subjects in {}.",
     "cluster": "Rows with the same {} were treated as one cluster.",
 }
 
 
-def error_method(request: Request) -> str:
-    if request.survival:
-        return "the infinitesimal jackknife"
-    return "the method of " + (
-        "DeLong et al. (1988)" if request.cluster is None else "Obuchowski (1997)"
-    )
-
-
-def short_methods(request: Request) -> str:
+def footer(task: Task) -> str:
     """What a reader of the printed table must know."""
-    parts = [f"{request.interval.capitalize()} intervals", f"errors by {error_method(request)}"]
-    if request.survival:
-        parts.append(f"{request.weighting.capitalize()} time weights")
-    else:
-        parts.append(f"cases are {_positive(request)}")
-    if request.lower:
-        parts.append(f"reversed: {listed(request.lower)}")
-    if request.alternative != "two-sided":
-        parts.append(f"alternative: {request.alternative}")
-    for name in "sample_weight", "counts", "cluster", "entry", "strata", "tau", "cause":
-        if (value := getattr(request, name)) is not None:
-            parts.append(f"{name.removeprefix('sample_')}: {quoted(value)}")
+    variables, inference = task.variables, task.inference
+    parts = [f"{inference.interval.capitalize()} intervals", f"errors by {task.error_method()}"]
+    if variables.pairs:
+        parts.append(f"paired {inference.comparison.replace('wald', 'Wald')} tests")
+    parts += task.footnotes()
+    if variables.lower:
+        parts.append(f"reversed: {listed(variables.lower)}")
+    if inference.alternative != "two-sided":
+        parts.append(f"alternative: {inference.alternative}")
+    parts += (f"{name.removeprefix('sample_')}: {value}" for name, value in _sampling(task))
     return "; ".join(parts) + "."
 
 
-def methods_paragraph(report: Report) -> str:
-    request = report.request
-    dropped = sum(finding.sizes["dropped"] for finding in report.findings if finding.time is None)
+def paragraph(task: Task, dropped: int, groups_tested: bool) -> str:
     missing = f"Rows with a missing value ({dropped:,}) were left out."
     sentences = [
-        *_measure(request),
+        *task.definition(),
         *(
-            text.format(quoted(getattr(request, name)))
-            for name, text in _OPTIONS.items()
-            if getattr(request, name) is not None
+            f"The grades of {quoted(name)} were, from the lowest, {listed(grades, 50)}."
+            for name, grades in task.variables.grades.items()
         ),
-        *_inference(request),
+        *(_SAMPLING[name].format(value) for name, value in _sampling(task)),
+        *_inference(task, groups_tested),
+        *task.further_methods(),
         missing if dropped else "No row had a missing value.",
         f"Analyses used concordant {__version__}.",
     ]
     return " ".join(sentences)
 
 
-def _positive(request: Request) -> str:
-    return quoted(1 if request.pos_label is None else request.pos_label)
+def _sampling(task: Task) -> list[tuple[str, str]]:
+    columns = ((name, getattr(task.variables, name)) for name in _SAMPLING)
+    return [(name, quoted(column)) for name, column in columns if column is not None]
 
 
-def _measure(request: Request) -> Iterator[str]:
-    outcome = quoted(request.outcome)
-    if request.survival:
-        yield f"Discrimination for {outcome} was measured by {_INDEXES[request.weighting]}."
-    else:
-        yield (
-            "Discrimination was measured by the area under the ROC curve (AUC): the share of "
-            "case-control pairs that a score ranks correctly. Cases were the rows with "
-            f"{outcome} equal to {_positive(request)}."
-        )
-    target = "an earlier event" if request.survival else "a case"
-    others = f", except for {listed(request.lower, 50)}" if request.lower else ""
-    yield f"Tied scores counted as half, and higher scores were taken to point to {target}{others}."
-    if request.censoring is not None:
-        yield "The censoring curve was estimated from separate rows."
-
-
-def _inference(request: Request) -> Iterator[str]:
-    yield f"Standard errors were estimated by {error_method(request)}."
-    if request.times is not None:
-        yield (
-            "The cumulative/dynamic AUC was weighted by the inverse chance of being uncensored, "
-            "and its standard error came from its influence function."
-        )
-    yield f"The {percent(request.level)} confidence intervals are {_INTERVALS[request.interval]}."
-    if request.null is not None:
-        yield f"The matching test set each estimate against {request.null} ({request.alternative})."
-    if request.pairs:
-        adjusted = ", with Holm's adjustment" if request.pairs[1:] else ""
-        yield f"Scores were compared on the same rows by two-sided paired z tests{adjusted}."
-    if request.by:
-        yield f"Groups of {listed(request.by, 50)} were compared by a chi-square score test."
-    if request.partial_specificity or request.partial_sensitivity:
-        yield "Partial areas were standardised by the method of McClish (1989)."
-    rules = request.threshold, request.sensitivity, request.specificity, request.best
-    if any(rule is not None for rule in rules):
-        yield "Rates at a cut-off have Wilson intervals, which take it as fixed in advance."
-    if request.n_resamples:
-        yield (
-            f"Cut-offs were also chosen anew in {request.n_resamples:,} bootstrap resamples, and "
-            "assessed on the rows that each left out."
-        )
+def _inference(task: Task, groups_tested: bool) -> Iterator[str]:
+    variables, inference = task.variables, task.inference
+    yield f"Standard errors were estimated by {task.error_method()}."
+    level = percent(inference.level)
+    yield f"The {level} confidence intervals are {_INTERVALS[inference.interval]}."
+    if inference.null is not None:
+        against = f"{inference.null} ({inference.alternative})"
+        yield f"The matching test set each estimate against {against}."
+    if variables.pairs:
+        yield f"Scores were compared by two-sided {_COMPARISONS[inference.comparison]}."
+    if variables.pairs[1:]:
+        yield "Their p-values were also adjusted by Holm's method; their intervals were not."
+    if variables.period:
+        yield f"The dates in {quoted(variables.by[0])} were grouped by {variables.period}."
+    if groups_tested:
+        yield f"Groups of {listed(variables.by, 50)} were compared by a chi-square score test."

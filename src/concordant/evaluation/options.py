@@ -1,108 +1,84 @@
-"""What `evaluate` was asked for, checked before any row is read."""
+"""The parts of a request that every kind of outcome shares, checked before any row is read."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from concordant import limits
-from concordant.inputs.errors import InputError, listed, quoted
+from concordant.inference.intervals import IntervalMethod
+from concordant.inputs.errors import InputError, listed
 from concordant.inputs.options import (
+    Alternative,
+    NanPolicy,
     check_alternative,
     check_choice,
     check_limit,
-    check_single,
     is_several,
     number_between,
-    positive_number,
 )
-from concordant.reading.selection import Kind, Role, Selection
-from concordant.survival.counting import WEIGHTINGS
+from concordant.reading.selection import Kind, Role
+
+Name: TypeAlias = str | int
+"""Of a column."""
+Period: TypeAlias = Literal["month", "quarter", "year"]
 
 _ALL_PAIRS_UP_TO = 4
 """More scores than this are each compared with one reference."""
 
-_BINARY_ONLY = (
-    "pos_label",
-    "threshold",
-    "sensitivity",
-    "specificity",
-    "best",
-    "partial_specificity",
-    "partial_sensitivity",
-)
-_SURVIVAL_ONLY = ("tau", "entry", "strata", "cause", "censoring", "times")
 
-_OPTIONAL_ROLES: dict[str, Kind] = {
-    "sample_weight": "amount",
-    "counts": "amount",
-    "entry": "amount",
-    "cluster": "name",
-    "strata": "name",
-    "event": "label",
-}
+@dataclass(frozen=True)
+class Variables:
+    """Which column holds what. Layers below know a column by its key, such as "scores[0]"."""
 
-
-@dataclass
-class Request:
-    """The arguments of `evaluate`, under the same names."""
-
-    outcome: Any
-    scores: list[Any]
-    event: Any
-    by: list[Any]
-    lower: list[Any]
-    pos_label: Any
-    sample_weight: Any
-    counts: Any
-    cluster: Any
-    nan_policy: Any
-    weighting: Any
-    tau: Any
-    entry: Any
-    strata: Any
-    cause: Any
-    censoring: Any
-    times: Any
-    level: float
-    interval: Any
-    reference: Any
-    null: float | None
-    alternative: Any
-    threshold: Any
-    sensitivity: float | None
-    specificity: float | None
-    best: Any
-    cost: float
-    prevalence: float | None
-    n_resamples: int | None
-    rng: Any
-    partial_specificity: Any
-    partial_sensitivity: Any
-    roles: dict[str, Role] = field(init=False)
-    """By the name that the checks below this layer use in their messages."""
+    outcome: Name
+    scores: tuple[Name, ...]
+    lower: tuple[Name, ...]
+    reference: Name | None
+    grades: Mapping[Any, Any]
+    """For some of the columns, their values from the lowest to the highest."""
+    by: tuple[Name, ...]
+    period: Period | None
+    sample_weight: Name | None
+    counts: Name | None
+    cluster: Name | None
+    nan_policy: NanPolicy
 
     def __post_init__(self) -> None:
-        self.scores, self.by, self.lower = map(_as_list, (self.scores, self.by, self.lower))
-        self.times = None if self.times is None else _as_list(self.times)
-        self._check_columns()
-        self._check_options()
-        self.roles = {"outcome": Role(self.outcome, "amount" if self.survival else "label")}
-        self.roles |= {
-            key: Role(name, "number")
-            for key, name in zip(self.score_keys, self.scores, strict=True)
-        }
-        self.roles |= {
-            key: Role(name, "name") for key, name in zip(self.by_keys, self.by, strict=True)
-        }
-        for key, kind in _OPTIONAL_ROLES.items():
-            if (column := getattr(self, key)) is not None and column is not True:
-                self.roles[key] = Role(column, kind)
+        if not self.scores:
+            raise InputError("`scores` must name at least one column.")
+        check_limit("`scores`", len(self.scores), limits.COMPARED, "Evaluate fewer at a time.")
+        check_names("outcome", self.outcome)
+        for name in "reference", "sample_weight", "counts", "cluster":
+            check_names(name, *as_tuple(getattr(self, name), whole=True))
+        for name, columns in ("scores", self.scores), ("by", self.by):
+            check_names(name, *columns)
+            if len(set(columns)) < len(columns):
+                raise InputError(f"`{name}` names one column twice.")
+        check_names("lower", *self.lower)
+        self.check_among_scores("lower", self.lower)
+        self.check_among_scores("reference", as_tuple(self.reference))
+        if not isinstance(self.grades, Mapping):
+            raise InputError("`grades` must be a dict from a column to its grades, lowest first.")
+        for grades in self.grades.values():
+            if not is_several(grades) or len(set(map(str, grades))) != len(grades):
+                raise InputError("`grades` must list each of a column's grades once, lowest first.")
+        check_choice("nan_policy", self.nan_policy, ("raise", "omit"))
+        check_choice("period", self.period, (None, "month", "quarter", "year"))
+        if self.period is not None and not self.by:
+            raise InputError("`period` needs `by` to name a column of dates.")
+        if self.reference is not None and len(self.scores) < 2:
+            raise InputError("`reference` needs at least two `scores`.")
 
-    @property
-    def survival(self) -> bool:
-        return self.event is not None
+    def check_among_scores(self, name: str, columns: tuple[Name, ...]) -> None:
+        if strangers := [column for column in columns if column not in self.scores]:
+            raise InputError(
+                "`{name}` names {values}, which is not among `scores` ({other}).",
+                name=name,
+                values=listed(strangers),
+                other=listed(self.scores),
+            )
 
     @property
     def score_keys(self) -> list[str]:
@@ -113,10 +89,6 @@ class Request:
         return [f"by[{number}]" for number in range(len(self.by))]
 
     @property
-    def selection(self) -> Selection:
-        return Selection(self.roles)
-
-    @property
     def pairs(self) -> list[tuple[int, int]]:
         """The scores to compare, as positions (a, b)."""
         count = len(self.scores)
@@ -125,95 +97,66 @@ class Request:
         base = 0 if self.reference is None else self.scores.index(self.reference)
         return [(a, base) for a in range(count) if a != base]
 
-    @property
-    def needing_rows(self) -> str | None:
-        """What, if anything, rules out working from summaries of score ranges."""
-        if self.survival:
-            return "A survival outcome"
-        given = [name for name in ("cluster", *_BINARY_ONLY[1:]) if getattr(self, name) is not None]
-        return f"`{given[0]}`" if given else None
+    def roles(self, outcome: Kind, score: Kind = "number") -> dict[str, Role]:
+        """How each column is read. Grades are text."""
+        roles = {"outcome": Role(self.outcome, outcome)}
+        for key, name in zip(self.score_keys, self.scores, strict=True):
+            roles[key] = Role(name, "name" if name in self.grades else score)
+        for key, name in zip(self.by_keys, self.by, strict=True):
+            roles[key] = Role(name, "name")
+        amounts = optional_roles("amount", sample_weight=self.sample_weight, counts=self.counts)
+        return roles | amounts | optional_roles("name", cluster=self.cluster)
 
-    def terms(self) -> dict[str, str]:
-        """How messages from the layers below should name this table's columns."""
-        terms = {key: f"column {quoted(role.column)}" for key, role in self.roles.items()}
-        return terms | {"y_true": terms["outcome"], "time": terms["outcome"]}
 
-    def _check_columns(self) -> None:
-        if not self.scores:
-            raise InputError("`scores` must name at least one column.")
-        check_limit("`scores`", len(self.scores), limits.COMPARED, "Evaluate fewer at a time.")
-        single = ("outcome", "reference", *_OPTIONAL_ROLES)
-        named = [(name, getattr(self, name)) for name in single if getattr(self, name) is not None]
-        named += [
-            (name, column) for name in ("scores", "by", "lower") for column in getattr(self, name)
-        ]
-        for name, column in named:
-            if not isinstance(column, str | int) or column is False:
-                raise InputError(f"`{name}` must name a column, not be a {type(column).__name__}.")
-        for name in "scores", "by":
-            if len(set(getattr(self, name))) < len(getattr(self, name)):
-                raise InputError(f"`{name}` names one column twice.")
-        for name, columns in ("lower", self.lower), ("reference", _as_list(self.reference)):
-            if strangers := [column for column in columns if column not in self.scores]:
-                raise InputError(
-                    "`{name}` names {values}, which is not among `scores` ({other}).",
-                    name=name,
-                    values=listed(strangers),
-                    other=listed(self.scores),
-                )
+@dataclass(frozen=True)
+class Inference:
+    """Which intervals and tests the estimates get."""
 
-    def _check_options(self) -> None:
-        check_choice("nan_policy", self.nan_policy, ("raise", "omit"))
+    level: float
+    interval: IntervalMethod
+    null: float | None
+    alternative: Alternative
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "level", number_between("level", self.level))
+        if self.null is not None:
+            object.__setattr__(self, "null", number_between("null", self.null))
         check_choice("interval", self.interval, ("score", "wald", "logit"))
-        check_choice("best", self.best, (None, "youden", "closest"))
         check_alternative(self.alternative)
-        check_choice("weighting", self.weighting, WEIGHTINGS)
-        for time in self.times or ():
-            check_single("times", time)
-        self.level, self.cost = (
-            number_between("level", self.level),
-            positive_number("cost", self.cost),
-        )
-        for name in "null", "prevalence":
-            if getattr(self, name) is not None:
-                setattr(self, name, number_between(name, getattr(self, name)))
-        for name in _BINARY_ONLY if self.survival else _SURVIVAL_ONLY:
-            if getattr(self, name) is not None:
-                raise InputError(
-                    f"`{name}` {'cannot go with' if self.survival else 'needs'} `event`."
-                )
-        chosen = any(rule is not None for rule in (self.best, self.sensitivity, self.specificity))
-        needs = {
-            "`weighting` needs `event`": self.weighting != "harrell" and not self.survival,
-            "`alternative` needs `null`": self.alternative != "two-sided" and self.null is None,
-            "`reference` needs at least two `scores`": self.reference is not None
-            and len(self.scores) < 2,
-            "`cost` needs `best`": self.cost != 1 and self.best is None,
-            "`prevalence` needs a cut-off, such as `best`": self.prevalence is not None
-            and not (chosen or self.threshold is not None),
-            "`n_resamples` needs a cut-off chosen by `best`, `sensitivity` or `specificity`": (
-                self.n_resamples is not None and not chosen
-            ),
-            "`rng` needs `n_resamples`": self.rng is not None and self.n_resamples is None,
-        }
-        if self.times is not None:
-            needs |= {
-                f"`times` cannot go with `{name}`": getattr(self, name) is not None
-                for name in ("entry", "strata", "counts")
-            }
-        for message, violated in needs.items():
-            if violated:
-                raise InputError(message + ".")
+        if self.alternative != "two-sided" and self.null is None:
+            raise InputError("`alternative` needs `null`.")
+
+    @property
+    def comparison(self) -> Literal["score", "wald"]:
+        return "wald" if self.interval == "wald" else "score"
 
 
-def _as_list(values: Any) -> list[Any]:
+def optional_roles(kind: Kind, **columns: Name | None) -> dict[str, Role]:
+    return {key: Role(name, kind) for key, name in columns.items() if name is not None}
+
+
+def check_names(argument: str, *columns: object) -> None:
+    for column in columns:
+        if not isinstance(column, str | int) or isinstance(column, bool):
+            raise InputError(f"`{argument}` must name a column, not be a {type(column).__name__}.")
+
+
+def refuse_given(why: str, **options: object) -> None:
+    """No option is ignored. `why` completes the sentence that starts with the option's name."""
+    for name, value in options.items():
+        if not (value is None or value is False or (isinstance(value, tuple) and not value)):
+            raise InputError(f"`{name}` {why}.")
+
+
+def as_tuple(values: Any, *, whole: bool = False) -> tuple[Any, ...]:
+    """None, one value or (unless taken `whole`) several, with NumPy's numbers as Python's."""
     if values is None:
-        return []
-    several = is_several(values) or isinstance(values, Iterator)
-    return [
+        return ()
+    several = not whole and (is_several(values) or isinstance(values, Iterator))
+    return tuple(
         item.item() if _is_numpy_number(item) else item
         for item in (values if several else [values])
-    ]
+    )
 
 
 def _is_numpy_number(value: Any) -> bool:

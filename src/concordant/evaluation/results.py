@@ -9,14 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from concordant.evaluation.measured import Finding
-from concordant.evaluation.options import Request
+from concordant.evaluation.layout import Layout
+from concordant.inference.estimate import Estimate
 from concordant.storage import Stored
+from concordant.inputs.errors import UndefinedError
+from concordant.report.about import About
+from concordant.report.layout import TextTable
 
 if TYPE_CHECKING:
     import pandas
     import polars
     from matplotlib.axes import Axes
+
+    from concordant.report.figures import Drawing
 
 
 _CONTROLS = ("\t", "\r")
@@ -24,22 +29,58 @@ _CONTROLS = ("\t", "\r")
 
 @dataclass(repr=False, eq=False)
 class Report(Stored):
-    """A row for each score (and group, and time), and a row for each comparison of two scores."""
+    """What `evaluate` found, as lists of plain dicts. It prints as tables.
+
+    Attributes
+    ----------
+    results : list of dict
+        A row for each score, and group and time if there are any.
+    comparisons : list of dict
+        A row for each two scores that were compared, and group and time.
+    group_tests : list of dict
+        With `by`: for each score, whether the groups differ.
+    overall : list of dict
+        With `by`: rows like those of `results`, for all the groups together.
+    sources : list of Path
+        The files that were read.
+
+    Examples
+    --------
+    >>> import concordant as cd
+    >>> report = cd.evaluate({"y": [0, 0, 1, 1], "s": [1, 2, 2, 3]}, outcome="y", scores="s")
+    >>> [(row["score"], row["estimate"]) for row in report.results]
+    [('s', 0.875)]
+    """
 
     results: list[dict[str, Any]]
     comparisons: list[dict[str, Any]]
     group_tests: list[dict[str, Any]]
-    """With `by`: for each score, whether the groups differ."""
-    request: Request
-    findings: list[Finding]
-    sources: list[Path] = field(default_factory=list)
+    overall: list[dict[str, Any]]
+    sources: list[Path]
+    _about: About
+    _estimates: list[Estimate | None]
+    """What is drawn for each row of `results` and then of `overall`."""
 
     def to_dict(self) -> dict[str, list[dict[str, Any]]]:
-        tests = {"group_tests": self.group_tests} if self.request.by else {}
-        return {"results": self.results, "comparisons": self.comparisons, **tests}
+        """The lists of rows by name, as in the command line's JSON.
+
+        Returns
+        -------
+        dict
+            "results" and "comparisons", and with `by` also "group_tests" and "overall".
+        """
+        lists = {"results": self.results, "comparisons": self.comparisons}
+        grouped = {"group_tests": self.group_tests, "overall": self.overall}
+        return lists | grouped if self._about["by"] else lists
 
     def to_json(self) -> str:
-        """Strict JSON, in which an infinite threshold or ratio is the text "inf"."""
+        """`to_dict` as strict JSON.
+
+        Returns
+        -------
+        str
+            An infinite threshold or ratio is the text "inf" in it.
+        """
         indent = 2 if len(self.results) < 1000 else None  # indenting is several times slower
         try:
             return json.dumps(self.to_dict(), indent=indent, allow_nan=False, default=str)
@@ -47,7 +88,13 @@ class Report(Stored):
             return json.dumps(_finite(self.to_dict()), indent=indent, allow_nan=False, default=str)
 
     def to_csv(self) -> str:
-        """The results. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+        """`results` as CSV, with nested values spread over columns.
+
+        Returns
+        -------
+        str
+            Text that a spreadsheet would run as a formula gets a leading apostrophe.
+        """
         columns, text = self._columns(), io.StringIO()
         rows = [columns, *zip(*columns.values(), strict=True)]
         writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
@@ -55,41 +102,87 @@ class Report(Stored):
         return text.getvalue()
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """The results, with nested values spread over columns."""
+        """`results` as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Nested values are spread over columns, such as "cutoffs.youden.tp".
+        """
         import pandas
 
         return pandas.DataFrame(self._columns())
 
     def to_polars(self) -> "polars.DataFrame":
+        """`results` as a table.
+
+        Returns
+        -------
+        polars.DataFrame
+            With the columns of `to_pandas`.
+        """
         import polars
 
         return polars.DataFrame(self._columns(), strict=False)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """One self-contained page, also written to `path` if that is given."""
+        """One self-contained page with the tables, figures and methods.
+
+        Parameters
+        ----------
+        path : path, optional
+            Where to write it, whole or not at all. It cannot be one of `sources`.
+
+        Returns
+        -------
+        str
+            The page.
+        """
         from concordant.report.output import write_whole
         from concordant.report.page import render_page
 
-        page = render_page(self)
+        page = render_page(self._about, self._tables(2000), self._drawings(), self.sources)
         if path is not None:
             write_whole(Path(path), page.encode(errors="replace"), self.sources)
         return page
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The curves, the AUC over time, or else a forest plot."""
-        from concordant.report.figures import main_drawing
+        """Draw the most telling figure: the curves, the AUC over time, or a forest plot.
 
-        return main_drawing(self).draw(ax)
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        return self._main_drawing().draw(ax)
 
     def __repr__(self) -> str:
         from concordant.report.terminal import as_text
 
-        return as_text(self)
+        return as_text(self._tables(40), self._about["footer"])
 
     def _repr_html_(self) -> str:
         from concordant.report.page import render_tables
 
-        return render_tables(self)
+        return render_tables(self._tables(40))
+
+    def _tables(self, most_rows: int) -> list[TextTable]:
+        layout = Layout(self._about, most_rows)
+        return list(layout.tables(self.results, self.overall, self.comparisons, self.group_tests))
+
+    def _drawings(self) -> list["Drawing"]:
+        from concordant.report.figures import drawings
+
+        return list(drawings(self._about, self.results + self.overall, self._estimates))
+
+    def _main_drawing(self) -> "Drawing":
+        for drawing in self._drawings():
+            return drawing
+        raise UndefinedError("There is nothing to plot, since no group has an estimate.")
 
     def _columns(self) -> dict[str, list[Any]]:
         rows = [_flat(row) for row in self.results]

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from concordant.binary.area import SketchedArea
 from concordant.binary.roc_analysis import Roc
-from concordant.evaluation.results import Report
+from concordant.report.about import About
 from concordant.inference.estimate import Estimate
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.options import Seed
@@ -76,21 +76,22 @@ class Drawing(NamedTuple):
     draw: Callable[[Axes | None], Axes]
 
 
-def drawings(report: Report) -> Iterator[Drawing]:
+def drawings(
+    about: About, rows: Sequence[dict[str, Any]], estimates: Sequence[Estimate | None]
+) -> Iterator[Drawing]:
     """A report's figures, the most telling first."""
-    request = report.request
-    interval = request.level, request.interval
+    interval, several = (about["level"], about["interval"]), len({r["score"] for r in rows}) > 1
     overall: list[tuple[str, Any]] = []
     over_time: dict[str, list[tuple[Any, Estimate]]] = {}
-    for finding in report.findings:
-        for score, result in zip(request.scores, finding.estimates, strict=True):
-            parts = [visible(score)] * (len(request.scores) > 1 or not request.by)
-            name = ", ".join([group_name(finding.group)] * bool(request.by) + parts)
-            if isinstance(result, Estimate):
-                if finding.time is None:
-                    overall.append((name, result))
-                else:
-                    over_time.setdefault(name, []).append((finding.time, result))
+    for row, result in zip(rows, estimates, strict=False):
+        if result is None or (about["by"] and "group" not in row):
+            continue
+        parts = [group_name(row["group"])] if about["by"] else []
+        name = ", ".join(parts + [visible(row["score"])] * (several or not parts))
+        if "time" in row:
+            over_time.setdefault(name, []).append((row["time"], result))
+        else:
+            overall.append((name, result))
     if 0 < len(over_time) <= _MOST_CURVES:
         series: list[Any] = [
             (name, *zip(*points, strict=True)) for name, points in over_time.items()
@@ -100,7 +101,7 @@ def drawings(report: Report) -> Iterator[Drawing]:
         )
     curves = [(name, result) for name, result in overall if isinstance(result, Roc | SketchedArea)]
     forest = [_forest(overall, interval)] if overall else []
-    if request.by or not 0 < len(curves) <= _MOST_CURVES:
+    if about["by"] or not 0 < len(curves) <= _MOST_CURVES:
         yield from forest
     if curves:
         yield _curves(curves, "ROC curves", interval)
@@ -136,9 +137,3 @@ def _forest(named: list[tuple[str, Any]], interval: tuple[float, Any]) -> Drawin
         forest_size([name for name, _ in named]),
         partial(draw_forest, named, interval=interval),
     )
-
-
-def main_drawing(report: Report) -> Drawing:
-    for drawing in drawings(report):
-        return drawing
-    raise UndefinedError("There is nothing to plot, since no group has an estimate.")

@@ -1,0 +1,1 @@
+"""One task for each kind of outcome: its checks, its computation and its wording."""
