@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from concordant.inputs.columns import Array, Column, as_column
 from concordant.inputs.errors import quoted
-from concordant.reading.merging import chained, is_coded, is_text
+from concordant.reading.merging import chained, is_text
 from concordant.reading.selection import Kind, Role
 
 BATCH_BYTES = 2**24
@@ -67,16 +67,22 @@ class Batch:
 
     def split(self, most_rows: int) -> Iterator["Batch"]:
         """A batch of one origin, in parts of at most so many rows and about `BATCH_BYTES`."""
-        rows, (origin,) = self.table.num_rows, self.origins
-        size = sum(
-            chunk.indices.nbytes if is_coded(chunk) else chunk.nbytes
-            for column in self.table.columns
-            for chunk in column.chunks
-        )
-        step = max(1, min(most_rows, rows * BATCH_BYTES // max(size, 1)))
-        for start in range(0, rows, step):
+        (origin,), step = self.origins, min(most_rows, _rows_that_fit(self.table))
+        for start in range(0, self.table.num_rows, step):
             part = replace(origin, numbers=origin.numbers[start : start + step])
             yield replace(self, table=self.table.slice(start, step), origins=(part,))
+
+
+def _rows_that_fit(table: Any) -> int:
+    """Rows in each of the fewest equal parts that keep within `BATCH_BYTES`."""
+    parts = table.nbytes // BATCH_BYTES + 1
+    return int(table.num_rows // parts + 1)
+
+
+def _in_parts(tables: Iterable[Any]) -> Iterator[Any]:
+    for table in tables:
+        step = _rows_that_fit(table)
+        yield from (table.slice(start, step) for start in range(0, table.num_rows, step))
 
 
 def numbered(tables: Iterable[Any], file: str | None = None) -> Iterator[tuple[Any, Origin]]:
@@ -98,7 +104,7 @@ def typed_batches(
     """Batches from Arrow tables that hold the columns at `positions(roles)`."""
     order = {position: at for at, position in enumerate(positions(roles))}
     kinds = {key: role.kind for key, role in roles.items()}
-    for table, origin in numbered(tables, file):
+    for table, origin in numbered(_in_parts(tables), file):
         columns = {
             key: _compact(table.column(order[at]), table.field(order[at]).metadata or {})
             for key, (at, _) in roles.items()
@@ -125,6 +131,12 @@ class _PandasType(pa.ExtensionType):  # type: ignore[misc]
 
     def __arrow_ext_serialize__(self) -> bytes:
         return self._details
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and self._details == getattr(other, "_details", None)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     @classmethod
     def __arrow_ext_deserialize__(cls, storage: Any, details: bytes) -> Any:

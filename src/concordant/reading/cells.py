@@ -186,21 +186,21 @@ class _Totals:
         if self._last is None:
             return
         block, table = self._last
-        texts = (cells for _, cells in sorted(block.cells.items()) if not is_numeric(cells.type))
-        column = next((cells for cells in texts if (cells[-1].as_py() or b"").strip()), None)
-        text = "" if column is None else column[-1].as_py().decode(errors="replace").strip()
-        if column is None or not (word := re.match(TOTALS, text)):
-            return
-        # "Total" alone heads a sum, and "Total knee replacement" only if the figures say so.
-        alone = re.fullmatch(r"\W*((\(|n\s*=).*)?", text[word.end() :], re.IGNORECASE)
-        is_a_class = pc.sum(pc.equal(column, column[-1])).as_py() > 1
-        if not is_a_class and (alone or self._adds_up(table, bool(word["sum"]))):
-            raise InputError(
-                "The last row, {where}, begins with {value} and looks like a totals row. "
-                "Remove it.",
-                where=block.origin.locate(len(column) - 1),
-                value=quoted(text),
-            )
+        columns = (cells for _, cells in sorted(block.cells.items()) if not is_numeric(cells.type))
+        filled = (cells for cells in columns if (cells[-1].as_py() or b"").strip())
+        for before, column in enumerate(filled):
+            text = column[-1].as_py().decode(errors="replace").strip()
+            word = re.match(TOTALS, text)
+            if not word or pc.sum(pc.equal(column, column[-1])).as_py() > 1:
+                continue
+            # A leading "Total" heads sums, and "Total knee replacement" only if the figures agree.
+            alone = re.fullmatch(r"\W*((\(|[nN]\s*=).*)?", text[word.end() :])
+            if (alone and not before) or self._adds_up(table, bool(word["sum"])):
+                raise InputError(
+                    "The last row, {where}, has {value} and looks like a totals row. Remove it.",
+                    where=block.origin.locate(len(column) - 1),
+                    value=quoted(text),
+                )
 
     def _adds_up(self, table: Any, as_sum: bool) -> bool:
         for key, total in self._sums.items():

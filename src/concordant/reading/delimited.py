@@ -40,7 +40,14 @@ def read_delimited(source: Source, selection: Selection, options: FileOptions) -
     above = len(re.findall(r"\r\n|\n|\r", head[:start]))
     numeric = [at for at, kind in roles.values() if kind not in ("label", "name")]
     parser = RowParser(
-        separator, width, positions(roles), numeric, cells.plain_positions, source.name, above + 2
+        separator,
+        width,
+        len(header),
+        positions(roles),
+        numeric,
+        cells.plain_positions,
+        source.name,
+        above + 2,
     )
     if any(map(parser.is_data, head[start:end].splitlines()[1:])):
         raise parser.swallowing(above + 1)

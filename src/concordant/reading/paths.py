@@ -45,6 +45,7 @@ class Files(list[Path]):
 def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
     """The files meant. A name that exists is never taken for a glob."""
     files = Files()
+    holders: dict[Path, Path | None] = {}
     for pattern in map(os.path.expanduser, patterns):
         if os.path.isdir(pattern):
             found = _parts(Path(pattern))
@@ -60,11 +61,12 @@ def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
                 pattern=repr(pattern),
             )
         files += found
+        if len(patterns) > 1 or found != [Path(pattern)]:
+            holders |= {path.parent: files.folders.get(path) for path in found}
     if len({path.resolve() for path in files}) < len(files):
         raise InputError("One file is named twice, which would count its rows twice.")
-    if len(files) > 1 or files.folders:
-        for folder, top in {path.parent: files.folders.get(path) for path in files}.items():
-            _refuse_logged(folder, top)
+    for folder, top in holders.items():
+        _refuse_logged(folder, top)
     return files
 
 
@@ -88,7 +90,8 @@ def _matches(pattern: str) -> list[Path]:
 
     def is_leftover(path: Path) -> bool:
         parts = path.parent.parts if path.suffix else path.parts
-        return any(part.startswith("_") and part not in spelled for part in parts)
+        empty_part = path.name.startswith("part-") and not path.stat().st_size
+        return empty_part or any(part.startswith("_") and part not in spelled for part in parts)
 
     found = map(Path, glob.glob(pattern, recursive=True))
     return sorted(path for path in found if path.is_file() and not is_leftover(path))

@@ -65,6 +65,7 @@ class RowParser:
 
     separator: str
     width: int
+    header_width: int
     wanted: Sequence[int]
     numeric: Sequence[int]
     plain_positions: Callable[[], set[int]]
@@ -99,8 +100,10 @@ class RowParser:
     def is_data(self, line: str) -> bool:
         """Whether a line, on its own, would be a row of this table."""
         cells = split_row(line, 0, self.separator)[0]
-        return len(cells) == self.width and any(
-            is_numeral(cells[at]) or unquoted(cells[at]) in MISSING for at in self.numeric
+        return len(cells) in (self.width, self.header_width) and any(
+            is_numeral(cells[at]) or unquoted(cells[at]) in MISSING
+            for at in self.numeric
+            if at < len(cells)
         )
 
     def swallowing(self, row: int) -> InputError:

@@ -85,15 +85,17 @@ def read_stats(source: Source, selection: Selection, options: FileOptions) -> It
         pa.array([None if cell == "" else cell for cell in data[name]], from_pandas=True)
         for name in wanted
     ]
-    (batch,) = typed_batches([pa.table(columns, wanted)], roles, source.name)
-    table, value_labels = batch.table, {}
-    for at, (key, role) in enumerate(roles.items()):
+    value_labels = {}
+    for key, role in roles.items():
         words = metadata.variable_value_labels.get(names[role.column])
         if words and role.kind in ("label", "name"):
             value_labels[key] = {code: str(word).strip() for code, word in words.items()}
-            if role.kind == "name":
+    for batch in typed_batches([pa.table(columns, wanted)], roles, source.name):
+        table = batch.table
+        for at, (key, role) in enumerate(roles.items()):
+            if role.kind == "name" and key in value_labels:
                 table = table.set_column(at, key, named_codes(table[key], value_labels[key]))
-    yield replace(batch, table=table, value_labels=value_labels)
+        yield replace(batch, table=table, value_labels=value_labels)
 
 
 def named_codes(codes: Any, words: Mapping[Any, str]) -> Any:
