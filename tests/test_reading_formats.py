@@ -206,6 +206,13 @@ def test_ordered_levels_follow_their_stated_orders(held_in, low_levels):
             results(data)
 
 
+def test_months_and_days_are_not_joined_as_their_ordinals():
+    for name, period in ("a", "2024-01"), ("b", "2024-01-05"):
+        FRAME.assign(g=pd.Period(period)).to_parquet(name)
+    with pytest.raises(cd.InputError, match="different types"):
+        results(["a", "b"], by="g")
+
+
 def test_a_group_respelled_in_another_file_is_refused():
     write({"a.csv": b"y,s,g\n0,1,North\n1,2,North\n", "b.csv": b"y,s,g\n0,1,north\n1,2,north\n"})
     with pytest.raises(cd.InputError, match=r"'North' and, at row 2 of 'b\.csv', 'north'"):

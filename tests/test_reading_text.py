@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import contextmanager
 from unittest import mock
 
 import pytest
@@ -29,6 +30,15 @@ def columns(folder, content, kind="number", **options):
     selection = Selection({"y": Role("y", "label"), "s": Role("s", kind)})
     table = joined(list(read_files([path], selection, FileOptions(**options)))).table
     return table["y"].to_pylist(), table["s"].to_pylist()
+
+
+@contextmanager
+def in_pieces(size):
+    with (
+        mock.patch.object(delimited, "_BLOCK_BYTES", size),
+        mock.patch("concordant.reading.rows._LEAST_TASK", 24),
+    ):
+        yield
 
 
 def table_of(cells, separator):
@@ -121,6 +131,7 @@ def test_numbers_that_leave_no_doubt_are_read(cells, separator, kind, values, re
         (["1.200", "950"], "\t", "number", "decimal"),
         (["0.5"] * 30 + ["1,234"], ",", "number", "decimal"),
         (["1,142.35", "3,5"], ",", "number", "'3,5' at row 3"),
+        (["0,5"] * 30 + ["1.234"], ";", "number", "decimal"),
         (["0.5"] * 30 + ["12%"], ",", "number", "'12%' at row 32"),
         (["12%"] * 30 + ["0.5"] * 30, ",", "number", "'0.5' at row 32"),
         (["0.5"] * 30 + ["n.d."], ",", "number", "'n.d.' at row 32"),
@@ -177,20 +188,24 @@ _REFUSALS = "quote opened|cells where the header|totals row"
 )
 def test_any_dialect_gives_the_table_or_a_refusal(rows, order, dialect, piece, tmp_path):
     escaped = dialect["quoting"] == csv.QUOTE_NONE or not dialect["doublequote"]
+    standard = not escaped and dialect["quotechar"] == '"'
     out = io.StringIO()
     writer = csv.writer(out, **dialect, escapechar="\\" if escaped else None)
     writer.writerows([row[at] for at in order] for row in [("y", "s", "m", "n"), *rows])
     try:
-        with mock.patch.object(delimited, "_BLOCK_BYTES", piece):
+        with in_pieces(piece):
             y, s = columns(tmp_path, out.getvalue())
     except cd.InputError:
-        standard = not escaped and dialect["quotechar"] == '"'
         notes = "".join(row[2] + row[3] for row in rows)
         assert not standard or {*notes} & {*"\r\nT"}
         with pytest.raises(cd.InputError, match=_REFUSALS + "|no column|not a number"):
             raise
     else:
-        assert (y, s) == ([row[0] for row in rows], approx([row[1] for row in rows]))
+        assert s == approx([row[1] for row in rows])
+        if y != [row[0] for row in rows]:  # the label kept a quote, and so is no class
+            assert not standard
+            with pytest.raises(cd.InputError, match=r"labels|positive|one class"):
+                cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s")
 
 
 @settings(max_examples=3 * settings().max_examples)
@@ -207,7 +222,7 @@ def test_stray_quotes_never_lose_a_row(notes, order, piece, tmp_path):
     rows = [("y", "s", "m", "n"), *((k % 2, k, *pair) for k, pair in enumerate(notes))]
     content = "".join(",".join(str(row[at]) for at in order) + "\n" for row in rows)
     try:
-        with mock.patch.object(delimited, "_BLOCK_BYTES", piece):
+        with in_pieces(piece):
             _, s = columns(tmp_path, content)
     except cd.InputError:
         with pytest.raises(cd.InputError, match=_REFUSALS + "|not a number"):

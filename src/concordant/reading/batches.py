@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from concordant.inputs.columns import Array, Column, as_column
-from concordant.inputs.errors import quoted
+from concordant.inputs.errors import InputError, quoted
 from concordant.reading.merging import chained, is_text
 from concordant.reading.selection import Kind, Role
 
@@ -47,7 +47,8 @@ class Batch:
         return {key: self.column(key) for key in self.table.column_names}
 
     def column(self, key: str) -> Column:
-        column = as_column(key, _plain(self.table[key]))
+        typed = _extension(self.table.field(key))
+        column = as_column(key, self.table.select([key]) if typed else _plain(self.table[key]))
         if key not in self.value_labels:
             return column
         parts = {name: getattr(column, name) for name in Column.__match_args__}
@@ -102,57 +103,46 @@ def typed_batches(
     tables: Iterable[Any], roles: Mapping[str, Role], file: str | None = None
 ) -> Iterator[Batch]:
     """Batches from Arrow tables that hold the columns at `positions(roles)`."""
-    order = {position: at for at, position in enumerate(positions(roles))}
+    place = {position: at for at, position in enumerate(positions(roles))}
+    order = [place[role.column] for role in roles.values()]
     kinds = {key: role.kind for key, role in roles.items()}
     for table, origin in numbered(_in_parts(tables), file):
-        columns = {
-            key: _compact(table.column(order[at]), table.field(order[at]).metadata or {})
-            for key, (at, _) in roles.items()
-        }
-        yield Batch(pa.table(columns), (origin,), kinds=kinds)
+        columns = [_compact(table.column(at)) for at in order]
+        # The metadata names types that Arrow does not know, such as pandas' periods.
+        fields = [
+            pa.field(key, column.type, metadata=table.field(at).metadata)
+            for key, at, column in zip(roles, order, columns, strict=True)
+        ]
+        yield Batch(pa.table(columns, schema=pa.schema(fields)), (origin,), kinds=kinds)
 
 
-def _compact(column: Any, metadata: Mapping[bytes, bytes]) -> Any:
-    """Text as codes into its own distinct values, and pandas' types under their names."""
-    if metadata.get(b"ARROW:extension:name") in (b"pandas.period", b"pandas.interval"):
-        return _PandasType(column.type, metadata[b"ARROW:extension:metadata"]).wrap_array(column)
+def _compact(column: Any) -> Any:
+    """Text as codes into its own distinct values."""
     unordered = isinstance(column, pa.DictionaryArray) and not column.type.ordered
     if unordered and is_text(column.type.value_type) and len(column.dictionary) > len(column):
         column = column.dictionary_decode()
     return column.dictionary_encode() if is_text(column.type) else column
 
 
-class _PandasType(pa.ExtensionType):  # type: ignore[misc]
-    """A period or an interval, which Arrow knows by name only once pandas has told it."""
-
-    def __init__(self, storage: Any, details: bytes) -> None:
-        self._details = details
-        super().__init__(storage, "pandas.period" if b"freq" in details else "pandas.interval")
-
-    def __arrow_ext_serialize__(self) -> bytes:
-        return self._details
-
-    def __eq__(self, other: object) -> bool:
-        return super().__eq__(other) is True and self._details == getattr(other, "_details", None)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    @classmethod
-    def __arrow_ext_deserialize__(cls, storage: Any, details: bytes) -> Any:
-        return cls(storage, details)
+def _extension(field: Any) -> dict[bytes, bytes]:
+    return {key: value for key, value in (field.metadata or {}).items() if b":extension:" in key}
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
-    first = batches[0]
+    first, columns, fields = batches[0], [], []
     from_text = any(batch.from_text for batch in batches)
-    columns = {
-        key: chained(key, [batch.table[key] for batch in batches], first.kinds.get(key), from_text)
-        for key in first.table.column_names
-    }
-    origins = tuple(origin for batch in batches for origin in batch.origins)
+    for key in first.table.column_names:
+        extension = _extension(first.table.field(key))
+        if any(_extension(batch.table.field(key)) != extension for batch in batches):
+            raise InputError("`{key}` has different types in different files.", key=key)
+        parts = [batch.table[key] for batch in batches]
+        columns.append(chained(key, parts, first.kinds.get(key), from_text))
+        fields.append(pa.field(key, columns[-1].type, metadata=extension))
     return replace(
-        first, table=pa.table(columns), origins=origins, value_labels=batches[-1].value_labels
+        batches[-1],
+        table=pa.table(columns, schema=pa.schema(fields)),
+        origins=tuple(origin for batch in batches for origin in batch.origins),
+        from_text=first.from_text,
     )
 
 

@@ -67,11 +67,12 @@ class CellReader:
             if kind not in ("label", "name")
         }
 
-    def plain_positions(self) -> set[int]:
-        """The columns that the next block may hold as floats."""
-        plain = {key for key, reader in self._numbers.items() if reader.is_plain}
-        as_text = {role.column for key, role in self._roles.items() if key not in plain}
-        return {self._roles[key].column for key in plain} - as_text
+    def settled(self) -> tuple[str, set[int]]:
+        """A decimal mark, and the columns that the next block may hold as floats read with it."""
+        marks = {key: reader.settled_mark for key, reader in self._numbers.items()}
+        mark = "," if "," in marks.values() else "."
+        as_text = {role.column for key, role in self._roles.items() if marks.get(key) != mark}
+        return mark, {self._roles[key].column for key in marks} - as_text
 
     def batches(self, blocks: Iterable[Block]) -> Iterator[Batch]:
         kinds = {key: role.kind for key, role in self._roles.items()}

@@ -45,7 +45,7 @@ def read_delimited(source: Source, selection: Selection, options: FileOptions) -
         len(header),
         positions(roles),
         numeric,
-        cells.plain_positions,
+        cells.settled,
         source.name,
         above + 2,
     )

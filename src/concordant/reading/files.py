@@ -97,15 +97,13 @@ class _Table:
                 raise
         value, values = given[folded(column)], self._partition_values[folded(column)]
         for batch in self.read(path, selection.without(column)):
-            columns = dict(zip(batch.table.column_names, batch.table.columns, strict=True))
-            kinds = dict(batch.kinds)
-            for key, (name, kind) in selection.roles.items():
+            table, kinds = batch.table, dict(batch.kinds)
+            for at, (key, (name, kind)) in enumerate(selection.roles.items()):
                 if name == column:
                     cell = _partition_cell(value, values, kind, batch.from_text)
-                    columns[key] = cell.take(np.zeros(batch.table.num_rows, np.int32))
+                    table = table.add_column(at, key, cell.take(np.zeros(len(table), np.int32)))
                     kinds[key] = kind
-            in_order = {key: columns[key] for key in [*selection.roles, *columns]}
-            yield replace(batch, table=pa.table(in_order), kinds=kinds)
+            yield replace(batch, table=table, kinds=kinds)
 
     def checked(self, batch: Batch) -> Batch:
         if batch.from_text:

@@ -27,8 +27,6 @@ class NumberReader:
     decimal: str | None
     separator: str | None
     is_amount: bool = False
-    is_plain: bool = False
-    """Whether a parser may read the next cells as floats, with nothing left to learn from them."""
     shown: dict[str, str] = field(default_factory=dict)
     """The first cell, and where, with each decimal mark, with "%", and ("") without "%"."""
     surely_decimal: bool = False
@@ -40,8 +38,7 @@ class NumberReader:
         cells = text if numbers is not None else trimmed(text)
         if numbers is None and self.decimal != ",":
             numbers = _cast(cells)
-        plain = numbers is not None
-        if plain:
+        if numbers is not None:
             if "" not in self.shown:
                 self._without_percent(cells, origin)
         else:
@@ -55,9 +52,14 @@ class NumberReader:
                 raise self._not_a_number(text, spelled, origin)
         if self.decimal is None:
             self._note_marks(cells, origin)
-        settled = self.decimal is not None or self.surely_decimal
-        self.is_plain = plain and settled and not self.shown.keys() & {",", "%"}
         return numbers
+
+    @property
+    def settled_mark(self) -> str | None:
+        """The decimal mark, once there is nothing left to learn from cells that parse with it."""
+        if "" not in self.shown or not (self.decimal or self.surely_decimal):
+            return None
+        return self.decimal or ("," if "," in self.shown else ".")
 
     def _without_percent(self, cells: Any, origin: Origin) -> tuple[Any, str]:
         """The cells less their sign, and the exponent that it stands for."""
@@ -90,8 +92,6 @@ class NumberReader:
         return pc.replace_substring(_ungrouped(cells, f"[{mark}]", f"[{self.decimal}]"), mark, "?")
 
     def _note_marks(self, cells: Any, origin: Origin) -> None:
-        if self.surely_decimal and "." in self.shown and not _has(cells, ","):
-            return
         marks = [mark for mark in ".," if _has(cells, mark)]
         for mark in marks:
             if mark not in self.shown:

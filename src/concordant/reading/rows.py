@@ -17,6 +17,8 @@ from concordant.reading.numbers import are_exact
 from concordant.reading.spelling import MISSING, is_numeral
 
 _LONGEST_ROW = 2**26
+_LEAST_TASK = 2**17
+"""Fewer bytes than this are not worth another thread."""
 _LINE_END = r"(?:\r\n|\n|\r)"
 
 
@@ -68,7 +70,7 @@ class RowParser:
     header_width: int
     wanted: Sequence[int]
     numeric: Sequence[int]
-    plain_positions: Callable[[], set[int]]
+    settled: Callable[[], tuple[str, set[int]]]
     file: str | None
     next_row: int
 
@@ -129,11 +131,9 @@ class RowParser:
         # A totals row is known by a cell that may be in any column.
         last = piece[max(0, end - 1000) :].decode(errors="replace")
         if not re.search(TOTALS, last) and _patterns(self.separator).row.fullmatch(piece, end):
-            block = self._wanted_columns(piece, has_quotes)
+            block = self._wanted_columns(piece)
         if has_quotes and (block is None or len(block.origin.numbers) != _count_lines(piece)):
-            used = self._whole_rows(piece, ended)
-            if used < len(piece):
-                block, piece = None, piece[:used]
+            block, piece = None, piece[: self._whole_rows(piece, ended)]
         if block is not None:
             self.next_row += len(block.origin.numbers)
         elif piece:
@@ -155,12 +155,12 @@ class RowParser:
             start, number = row.end(), number + 1
         return len(piece)
 
-    def _wanted_columns(self, piece: bytearray, has_quotes: bool) -> Block | None:
+    def _wanted_columns(self, piece: bytearray) -> Block | None:
         """The quick way, on all cores. None if any row is out of the ordinary."""
-        plain = self.plain_positions()
+        decimal, plain = self.settled()
         types = {at: pa.float64() if at in plain else pa.binary() for at in self.wanted}
         try:
-            cells = self._read(piece, types, max(2**16, len(piece) // 16), has_quotes)
+            cells = self._read(piece, types, max(_LEAST_TASK, len(piece) // 16), decimal)
         except pa.ArrowInvalid:
             return None
         rows = len(cells[self.wanted[0]])
@@ -182,7 +182,7 @@ class RowParser:
 
         types = dict.fromkeys(range(self.width), pa.binary())
         try:
-            cells = self._read(piece, types, len(piece) + 1, True, on_ragged)
+            cells = self._read(piece, types, len(piece) + 1, ".", on_ragged)
         except pa.ArrowInvalid:
             if not ragged:
                 raise
@@ -205,7 +205,7 @@ class RowParser:
         piece: bytearray,
         types: dict[int, Any],
         block_bytes: int,
-        has_quotes: bool,
+        decimal: str,
         on_ragged: Callable[[Any], str] | None = None,
     ) -> dict[int, Any]:
         table = pa.csv.read_csv(
@@ -217,7 +217,7 @@ class RowParser:
             ),
             pa.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=has_quotes,
+                newlines_in_values=on_ragged is not None,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
             ),
@@ -225,6 +225,7 @@ class RowParser:
                 column_types={str(at): kind for at, kind in types.items()},
                 include_columns=list(map(str, types)),
                 null_values=MISSING,
+                decimal_point=decimal,
             ),
         )
         return {at: cells.combine_chunks() for at, cells in zip(types, table.columns, strict=True)}
