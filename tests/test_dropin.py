@@ -93,6 +93,7 @@ def test_multilabel_targets(average, rng):
         lambda: sklearn.roc_auc_score([0, 1], np.eye(3)[:2], multi_class="ovr", labels=[0, 1, 2]),
         lambda: sklearn.roc_auc_score([0, 1, 3], np.eye(3), multi_class="ovo", labels=[0, 1, 2]),
         lambda: sklearn.roc_curve([1, 2], [1, 2]),
+        lambda: sklearn.roc_curve([1, 1], [1, 2]),
         lambda: lifelines.concordance_index([1, 2], [1, 2], [0, 0]),
         lambda: sksurv.concordance_index_censored([True, True], [1, 1], [1, 2]),
     ],
@@ -122,13 +123,13 @@ def pick(rng, options):
 
 
 def holds_where_finite(ours, theirs, *arguments, **options):
-    """Whether the original gave anything finite, in which case ours must give the same."""
+    """Whether the original gave a finite value or both rates. If so, ours must give the same."""
     try:
         expected = theirs(*arguments, **options)
     except Exception:
         return False
     parts = expected if isinstance(expected, tuple) else (expected,)
-    if not any(np.isfinite(part).any() for part in parts):
+    if not np.isfinite(parts[0]).any() or (len(parts) == 3 and np.isnan(parts[1]).all()):
         return False
     got = ours(*arguments, **options)
     for a, b in zip(got if isinstance(got, tuple) else (got,), parts, strict=True):

@@ -146,7 +146,7 @@ def roc_curve(
     Returns
     -------
     fpr, tpr, thresholds : ndarray
-        From the strictest threshold down. A class without rows has NaN rates, with a warning.
+        From the strictest threshold down.
 
     Examples
     --------
@@ -158,20 +158,8 @@ def roc_curve(
     weight = None if sample_weight is None else by_position("sample_weight", sample_weight)
     check_single("pos_label", pos_label)
     score = by_value(by_position("y_score", y_score))
-    rows = usable_rows([target, score], weight, nan_policy=None)
-    is_case = mark_cases(target, None) if pos_label is None else has_label(target, pos_label)
-    cases = np.count_nonzero(used := rows.select(is_case))
-    if cases in (0, used.size):
-        warnings.warn("`y_true` has only one class, so the other's rates are NaN.", stacklevel=2)
-        twice = np.tile(np.arange(is_case.size), 2)  # each row stands in for the absent class too
-        rates, _, thresholds = roc_curve(
-            np.arange(twice.size) < is_case.size,
-            score.take(twice),
-            sample_weight=None if weight is None else weight.take(twice),
-            drop_intermediate=drop_intermediate,
-        )
-        undefined = np.full(rates.size, np.nan)
-        return (undefined, rates, thresholds) if cases else (rates, undefined, thresholds)
+    usable_rows([target, score, weight], nan_policy=None)
+    is_case = target if pos_label is None else has_label(target, pos_label)
     result = roc(is_case, score, sample_weight=weight)
     kept = np.ones(result.fpr.size, np.bool_)
     if drop_intermediate:
