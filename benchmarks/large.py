@@ -1,6 +1,6 @@
-"""Whole processes on large files, and Spark.
+"""Whole processes on large files, the memory cap, and Spark. All rows are simulated.
 
-Usage: python benchmarks/large.py [files] [beyond_memory] [spark] [billion]
+Usage: python benchmarks/large.py [files] [within] [beyond_memory] [capped] [spark] [billion]
 All but `billion` run by default. That one needs 30 GB of temporary disk space.
 """
 
@@ -25,6 +25,14 @@ import sys, polars, scors
 table = (polars.read_csv if sys.argv[1].endswith("csv") else polars.read_parquet)(sys.argv[1])
 print(scors.roc_auc(table["y"].cast(bool).to_numpy(), table["score"].to_numpy()))
 """
+POLARS_WITHIN = """
+import sys, polars as pl
+y, m, n = pl.col("y").cast(pl.Int64), pl.col("m"), pl.col("n")
+groups = pl.scan_parquet(sys.argv[1]).group_by("user").agg(
+    ranks=(pl.col("score").rank() * y).sum(), m=y.sum(), n=pl.len() - y.sum())
+both = groups.filter(m > 0, n > 0)
+print(both.select(((pl.col("ranks") - m * (m + 1) / 2) / (m * n)).mean()).collect().item())
+"""
 WINDOW = """
 import sys, duckdb
 db = duckdb.connect(config={"memory_limit": "1GB", "temp_directory": sys.argv[1] + ".spill"})
@@ -37,12 +45,20 @@ print(db.execute('''
 """
 
 
-def write_rows(path, millions):
-    with pq.ParquetWriter(path, pa.schema({"y": pa.int8(), "score": pa.float64()})) as writer:
+def write_rows(path, millions, more=lambda rng: {}):
+    def million(seed):
+        y, score = binary_data(M, 0.3, seed=seed)
+        others = more(np.random.default_rng([seed, 1]))
+        return pa.table({"y": y.astype(np.int8), "score": score, **others})
+
+    with pq.ParquetWriter(path, million(0).schema) as writer:
         for seed in range(millions):
-            y, score = binary_data(M, 0.3, seed=seed)
-            writer.write(pa.table({"y": y.astype(np.int8), "score": score}))
+            writer.write(million(seed))
     return path
+
+
+def users(rng):
+    return {"user": rng.integers(500_000, size=M)}
 
 
 def command(path, *options, repeats=1):
@@ -66,25 +82,47 @@ def judged(work, peer, theirs, ours, target, memory):
 
 
 def files(folder):
-    pl.read_parquet(write_rows(folder / "rows.parquet", 10)).write_csv(folder / "rows.csv")
-    for kind in "Parquet", "CSV":
-        path = folder / f"rows.{kind.lower()}"
-        versus(
-            f"`concordant auc`, 1e7 rows of {kind}", "Polars and scors", POLARS, path, 1, repeats=5
-        )
+    pl.read_parquet(write_rows(folder / "rows.parquet", 30)).write_csv(folder / "rows.csv")
+    for kind, target in ("Parquet", 4), ("CSV", 3):
+        work, path = f"`concordant auc`, 3e7 rows of {kind}", folder / f"rows.{kind.lower()}"
+        versus(work, "Polars and scors", POLARS, path, target, repeats=3)
+
+
+def within(folder):
+    path = write_rows(folder / "rows.parquet", 10, users)
+    work = "`concordant auc --within`, 1e7 rows in 5e5 groups"
+    versus(work, "A Polars script", POLARS_WITHIN, path, 1.3, "--within", "user", repeats=3)
 
 
 def beyond_memory(folder):
-    path = write_rows(folder / "rows.parquet", 100)
-    versus(
-        "1e8 rows of Parquet, `--memory 1GB`",
-        "DuckDB window query",
-        WINDOW,
-        path,
-        5,
-        "--memory",
-        "1GB",
+    path, work = write_rows(folder / "rows.parquet", 100), "1e8 rows of Parquet, `--memory 1GB`"
+    versus(work, "DuckDB window query", WINDOW, path, 8, "--memory", "1GB")
+
+
+def capped(folder):
+    """Each kind of work under the lowest cap, on more rows than it can hold."""
+    labels = pa.array([f"{number:0200}" for number in range(20)])
+    scores = [f"s{number}" for number in range(99)]
+    logs = write_rows(folder / "logs.parquet", 10, lambda rng: users(rng) | {"b": rng.random(M)})
+    named = write_rows(
+        folder / "named.parquet", 3, lambda rng: {"g": labels.take(rng.integers(20, size=M))}
     )
+    pl.read_parquet(named).write_csv(folder / "named.csv")
+    wide = write_rows(folder / "wide.parquet", 1, lambda rng: {s: rng.random(M) for s in scores})
+    curve = "--average-precision --ks --best youden --sensitivity 0.9 --partial-specificity 0.8 1"
+    for work, path, options in [
+        ("3e6 rows by a label of 200 characters", named, "--by g"),
+        ("The same, CSV", folder / "named.csv", "--by g"),
+        ("1e6 rows of 100 scores", wide, " ".join(f"--score {name}" for name in scores)),
+        ("1e7 rows of two scores", logs, "--score b"),
+        ("The same, `--within`", logs, "--score b --within user"),
+        ("The same, `--cluster`", logs, "--score b --cluster user"),
+        ("The same, every measure of the curve", logs, f"--score b {curve}"),
+        ("The same, every measure and `--cluster`", logs, f"--score b --cluster user {curve}"),
+    ]:
+        taken, peak, _ = command(path, "--memory", "500MB", *options.split(), repeats=2)
+        over = " (over)" * (peak > 500 * M)
+        row(f"{work}, `--memory 500MB`", "", "", seconds(taken), "", "", size(peak) + over)
 
 
 def billion(folder):
@@ -129,6 +167,6 @@ def spark(folder):
 
 if __name__ == "__main__":
     header("Work", "Peer", "Its time", "Ours", "Ratio", "Target", "Our peak memory")
-    for name in sys.argv[1:] or ["files", "beyond_memory", "spark"]:
+    for name in sys.argv[1:] or ["files", "within", "beyond_memory", "capped", "spark"]:
         with tempfile.TemporaryDirectory() as scratch:
             globals()[name](Path(scratch))
