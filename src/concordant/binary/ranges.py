@@ -6,10 +6,10 @@ summaries combine exactly. A paired comparison takes a second look at each range
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from concordant.inference.comparing import compare_paired
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import UndefinedError
 from concordant.pairs.sorting.groups import group_codes
+from concordant.pairs.two_classes.packed import summarise_packed
 from concordant.pairs.two_classes.segments import GroupTallies
 from concordant.pairs.two_classes.summary import Summary
 
@@ -123,6 +124,14 @@ def _summarise(
         code, groups = _groups(rows)
         summaries = GroupTallies(code, rows[score], rows["case"], *amounts).summaries()
         return piece.range, dict(zip(groups.tolist(), summaries, strict=True)), None
+    if (
+        WEIGHT not in rows
+        and COUNTS not in rows
+        and not piece.tied
+        and piece.rows[CASE].size > 2**17
+        and (found := summarise_packed(rows[CASE], rows[score], 2**15))
+    ):
+        return piece.range, {0: found[0]}, found[1].weight
     tally = checked_tally(rows["case"], rows[score], *amounts)
     summary = tally.summary()
     total = float(summary.cases.weight + summary.controls.weight)

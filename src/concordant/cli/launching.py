@@ -1,6 +1,7 @@
 """Starting the command as a process of its own."""
 
 import gc
+import os
 import sys
 from typing import Any
 
@@ -16,6 +17,7 @@ class _WithoutPandas:
 def launch() -> None:
     from concordant.cli.commands import main
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads would spin as NumPy loads
     sys.meta_path.insert(0, _WithoutPandas())
     # The collector would walk the libraries' objects again and again, and find little to free.
     gc.set_threshold(200_000)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy import sparse
 
 import concordant as cd
 from concordant.inference.progress import progress
@@ -55,6 +56,9 @@ def _call_functions(labels: Array, scores: Array, amounts: Array, groups: Array)
     cd.auc(labels, scores // 10**6)
     cd.roc(labels, scores, cluster=groups).ci()
     cd.grouped_auc(labels, scores, groups).ci()
+    matrix = np.column_stack([scores, scores])
+    for layout in np.asarray, np.asfortranarray, sparse.csr_array, sparse.csc_array:
+        cd.screen(groups % 3, layout(matrix))
     cd.mann_whitney(scores[labels == 1], scores[labels == 0])
     cd.dynamic_auc(amounts, labels, risk=scores, times=np.median(amounts[labels == 1])).ci()
 

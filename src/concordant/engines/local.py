@@ -18,7 +18,7 @@ from concordant.engines.stores import GROUP, Part, Piece, Range, Result, Schema,
 from concordant.inference.progress import progress
 from concordant.inputs.columns import Array
 from concordant.pairs.runtime.threads import cores, map_threads
-from concordant.pairs.sorting.dealing import Cuts, scattered
+from concordant.pairs.sorting.dealing import Cuts
 
 _MOST_RANGES = 64
 """Cut at one time. A range that is still too large is cut again."""
@@ -58,15 +58,14 @@ class LocalRows:
         self._tickets: list[dict[str, Array | int]] = []
         starts = []
         for block in blocks:
-            if key is None or cuts is None:
-                starts.append(np.array([0, length(block)]))
-            else:
+            places, own = None, np.array([0, length(block)])
+            if key is not None and cuts is not None:
                 places, own = cuts.deal(block.get(GROUP), block[key])
-                block = {name: scattered(values, places) for name, values in block.items()}
-                starts.append(own)
+            starts.append(own)
             self.schema = {name: values.dtype for name, values in block.items()}
-            self._tickets.append({name: self._shelf.put(values) for name, values in block.items()})
+            self._tickets.append({name: self._shelf.put(block[name], places) for name in block})
         self._starts = np.array(starts, np.int64).reshape(len(starts), self._tied.size + 1)
+        self.size = int(self._starts[:, -1].sum())
 
     def by_range(self, key: str, columns: Sequence[str], row_bytes: int) -> "LocalRanges":
         row_bytes += 2 * sum(self.schema[name].itemsize for name in columns if self.schema)

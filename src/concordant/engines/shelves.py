@@ -13,9 +13,12 @@ import numpy as np
 from concordant.engines.budget import Budget
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError
+from concordant.pairs.sorting.dealing import scatter
 
 _SHARE_HELD = 0.25
 """Of the memory for rows. The rest is for counting them."""
+_MOST_SLAB_BYTES = 2**25
+"""Memory is taken in large slabs, which the system hands out far more quickly."""
 
 
 class Workspace:
@@ -49,22 +52,37 @@ class Shelf:
     """Arrays that are put away once, and read back in slices by any thread."""
 
     def __init__(self, space: Workspace) -> None:
-        self._space, self.held = space, 0
+        self._space, self.held, self._is_full = space, 0, False
+        self._free: Array = np.empty(0, np.uint8)
+        """The rest of the last slab, or once the memory is full a buffer for the file."""
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    def put(self, values: Array) -> Array | int:
-        """The ticket to `read` with: the array itself, or its offset in the file."""
-        if self._file is None and self._space.has_room(values.nbytes):
-            self.held += values.nbytes
-            return values
+    def put(self, values: Array, places: Array | None) -> Array | int:
+        """Keep the values, each at its place. Returns what to `read`: an array, or an offset."""
+        size = -(-values.nbytes // 8) * 8
+        if self._free.size < size:
+            grown = max(size, min(self.held, _MOST_SLAB_BYTES))
+            self._is_full = self._is_full or not self._space.has_room(grown)
+            self._free = np.empty(size if self._is_full else grown, np.uint8)
+            self.held += 0 if self._is_full else grown
+        copy = self._free[: values.nbytes].view(values.dtype)
+        if places is None:
+            copy[:] = values
+        else:
+            scatter(values, places, copy)
+        if self._is_full:
+            return self._write(copy.view(np.uint8))
+        self._free = self._free[size:]
+        return copy
+
+    def _write(self, left: Array) -> int:
         try:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             with self._lock:
                 offset = self._file.seek(0, 2)
-                left = np.ascontiguousarray(values).view(np.uint8)
                 while left.size:
                     left = left[self._file.write(left.data) :]
         except OSError as error:

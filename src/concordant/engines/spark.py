@@ -77,15 +77,15 @@ class SparkRows:
     cluster: Cluster
     frame: Any
     schema: Schema
-    rows: int
+    size: int
     read: Callable[[Iterator[Any]], Iterator[Part]]
     """Turns a partition's Arrow tables into parts, on a worker."""
 
     def by_range(self, key: str, columns: Sequence[str], row_bytes: int) -> "SparkRanges":
         record = np.dtype([(name, self.schema[name]) for name in columns])
         most = min(RANGE_ROWS, _RANGE_BYTES // (record.itemsize + row_bytes))
-        ranges, grouped = max(_LEAST_RANGES, math.ceil(self.rows / most)), GROUP in columns
-        groups, keys = self._sample(key, min(1, _SAMPLE_PER_RANGE * ranges / max(1, self.rows)))
+        ranges, grouped = max(_LEAST_RANGES, math.ceil(self.size / most)), GROUP in columns
+        groups, keys = self._sample(key, min(1, _SAMPLE_PER_RANGE * ranges / max(1, self.size)))
         cuts = Cuts(groups if grouped else None, keys, ranges)
         read, binary = self.read, self.cluster.binary
 

@@ -41,6 +41,9 @@ class Store(Protocol):
     @property
     def schema(self) -> Schema: ...
 
+    @property
+    def size(self) -> int: ...
+
     def by_range(self, key: str, columns: Sequence[str], row_bytes: int) -> Ranges:
         """These columns, dealt out by `key`. Work on a piece takes `row_bytes` for each row."""
 
@@ -58,6 +61,10 @@ class HeldRows:
     @property
     def schema(self) -> Schema:
         return {name: values.dtype for name, values in self.rows.items()}
+
+    @property
+    def size(self) -> int:
+        return length(self.rows)
 
     def by_range(self, key: str, columns: Sequence[str], row_bytes: int) -> "HeldRows":
         return HeldRows({name: self.rows[name] for name in columns})

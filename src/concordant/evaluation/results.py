@@ -5,16 +5,17 @@ import io
 import json
 import math
 import os
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from concordant.evaluation.layout import Layout
 from concordant.inference.estimate import Estimate
-from concordant.storage import Stored
 from concordant.inputs.errors import UndefinedError
 from concordant.report.about import About
 from concordant.report.layout import TextTable
+from concordant.storage import Stored
 
 if TYPE_CHECKING:
     import pandas
@@ -95,11 +96,7 @@ class Report(Stored):
         str
             Text that a spreadsheet would run as a formula gets a leading apostrophe.
         """
-        columns, text = self._columns(), io.StringIO()
-        rows = [columns, *zip(*columns.values(), strict=True)]
-        writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([_inert(cell) for cell in row] for row in rows)
-        return text.getvalue()
+        return csv_text(self._columns())
 
     def to_pandas(self) -> "pandas.DataFrame":
         """`results` as a table.
@@ -188,6 +185,14 @@ class Report(Stored):
         rows = [_flat(row) for row in self.results]
         names = dict.fromkeys(name for row in rows for name in row)
         return {name: [row.get(name) for row in rows] for name in names}
+
+
+def csv_text(columns: Mapping[str, Sequence[Any]]) -> str:
+    """With no cell that a spreadsheet would run as a formula."""
+    text, rows = io.StringIO(), [columns, *zip(*columns.values(), strict=True)]
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    return text.getvalue()
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:

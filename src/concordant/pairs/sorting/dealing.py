@@ -40,11 +40,9 @@ class Cuts:
         return places, starts[:-1]
 
 
-def scattered(values: Array, places: Array) -> Array:
-    """The values, each moved to its place."""
-    moved, bits = np.empty_like(values), f"u{values.itemsize}"
-    _scatter(values.view(bits), places, moved.view(bits))
-    return moved
+def scatter(values: Array, places: Array, into: Array) -> None:
+    """`into[places] = values`, without the GIL."""
+    _scatter(values.view(f"u{values.itemsize}"), places, into.view(f"u{values.itemsize}"))
 
 
 @kernel
