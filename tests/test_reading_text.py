@@ -54,7 +54,7 @@ SAME_TABLE = {
     "write.csv2 without names": '"y";"s"\n0;1,5\n1;4\n0;3\n',
     "write.table": '"y" "s" "k"\n"1" 0 1.5 7\n"2" 1 4 8\n"3" 0 3 9\n',
     "write.table without names": '"y" "s"\n0 1.5\n1 4\n0 3\n',
-    "write.table with text names": '"k","y","s"\n"Fiat",7,0,1.5\n"Audi",8,1,4\n"Ford",9,0,3\n',
+    "write.table with text names": '"k","y","s"\n"Fiat",1,0,1.5\n"Audi",1,1,4\n"Ford",0,0,3\n',
     "write.table unquoted": "y\ts\n1\t0\t1.5\n2\t1\t4\n3\t0\t3\n",
     "write.table escapes": '"n" "y" "s"\n"1" "5\\" nail" 0 1.5\n"2" "2\\"" 1 4\n"3" "a" 0 3\n',
     "Spark escapes": 'n,y,s\n"say \\"a, b\\"",0,1.5\nb,1,4\nc,0,3\n',
@@ -87,7 +87,7 @@ def test_text_as_programs_write_it_is_read(name, read):
         ('n,y,s,m\na,0,2,b\n",1,4,b\n",0,8,"c,d"\n', "quote opened at row 3"),
         ('y,s,"n\n0,1,a\n1,2,b"\n0,3,c\n1,4,d\n', "quote opened at row 1"),
         ("id;y;k;s;a\n1;0;1;1;50;ok\n2;1;0;9;40;ok\n3;0;0;2;60;ok\n", "Row 2 has 6 cells"),
-        ('"id";"y";"k";"s"\n"a";0;1;1;5\n"b";1;0;9;4\n"c";0;0;2;6\n', "Row 2 has 5 cells"),
+        ('id;y;k;s\n"a";0;1;1;5\n"b";1;0;9;4\n"c";0;0;2;6\n', "Row 2 has 5 cells"),
         ('"id","y","k","s"\n"1","0","1","1","5"\n"2","1","0","9","4"\n', "Row 2 has 5 cells"),
         ("n,y,s\na,0,1\nb,1,3\nc,0,4\nTOTAL:,1,9\n\n,,\n", "row 5.*totals"),
         ("n,y,s\na,0,1\nb,1,3\nc,0,4\nTotal (n = 3),1,2.7\n", "totals"),
@@ -201,11 +201,7 @@ def test_any_dialect_gives_the_table_or_a_refusal(rows, order, dialect, piece, t
         with pytest.raises(cd.InputError, match=_REFUSALS + "|no column|not a number"):
             raise
     else:
-        assert s == approx([row[1] for row in rows])
-        if y != [row[0] for row in rows]:  # the label kept a quote, and so is no class
-            assert not standard
-            with pytest.raises(cd.InputError, match=r"labels|positive|one class"):
-                cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s")
+        assert (y, s) == ([row[0] for row in rows], approx([row[1] for row in rows]))
 
 
 @settings(max_examples=3 * settings().max_examples)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 import pyarrow as pa
@@ -26,15 +26,19 @@ _COLUMNS_PER_BLOCK = 400
 """Each column costs a fixed time in each block, so wider selections get larger blocks."""
 _SAMPLE_BYTES = 2**16
 _SAMPLE_ROWS = 50
+_SEPARATORS = ",;\t|"
 
 
 def read_delimited(source: Source, selection: Selection, options: FileOptions) -> Iterator[Batch]:
     options.allow_only("a text file", "separator", "decimal", "encoding")
     stream = _as_utf8(source.stream, options.encoding)
     head = head_of(stream).decode(errors="surrogateescape")
-    (start, end, separator), header = find_header(_top_rows(head, options), selection.columns)
+    (start, end, separator), header = find_header(
+        _top_rows(head, options.separator), selection.columns
+    )
     roles = selection.placed(header)
-    shift, width = _layout(header, _sample(head, end, separator), roles, separator)
+    as_written = split_row(head, start, separator)[0]
+    shift, width = _layout(as_written, _sample(head, end, separator), roles, separator)
     roles = {key: Role(at + shift, kind) for key, (at, kind) in roles.items()}
     cells = CellReader(roles, options.decimal, separator)
     above = len(re.findall(r"\r\n|\n|\r", head[:start]))
@@ -53,8 +57,10 @@ def read_delimited(source: Source, selection: Selection, options: FileOptions) -
         raise parser.swallowing(above + 1)
     stream.read(len(head[:end].encode(errors="surrogateescape")))
     piece_bytes = _BLOCK_BYTES * (1 + len(roles) // _COLUMNS_PER_BLOCK)
-    with closing(one_ahead(parser.blocks(stream, piece_bytes))) as blocks:
-        yield from cells.batches(blocks)
+    blocks = parser.blocks(stream, piece_bytes)
+    # The first block is read alone, so that the second gains from what it shows.
+    with closing(one_ahead(blocks)) as later:
+        yield from cells.batches(chain(islice(blocks, 1), later))
 
 
 def _as_utf8(stream: IO[bytes], stated: str | None) -> IO[bytes]:
@@ -74,7 +80,8 @@ def _as_utf8(stream: IO[bytes], stated: str | None) -> IO[bytes]:
 
 def _encoding(head: bytes) -> str:
     """The detector is slow, so it sees only some lines from the first that is not ASCII."""
-    if b"\0" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not wide and re.match(rb"[^\r\n]{0,1000}\0", head):
         raise InputError("The file is in no known format. If it is text, name its `encoding`.")
     if head.isascii():
         return "utf_8"
@@ -84,7 +91,7 @@ def _encoding(head: bytes) -> str:
     sample = head[max(0, first - 1000) :][:_SAMPLE_BYTES]
     if len(sample) == _SAMPLE_BYTES:  # end on a whole character, at an even byte for UTF-16
         end = max(map(sample.rfind, b"\n\r ,;\t"))
-        sample = sample[: end & ~1 if b"\0" in sample else end]
+        sample = sample[: end & ~1 if wide else end]
     known = ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=10).best()
     if match is None:
@@ -92,24 +99,23 @@ def _encoding(head: bytes) -> str:
     return match.encoding
 
 
-def _top_rows(head: str, options: FileOptions) -> Iterator[tuple[tuple[int, int, str], list[str]]]:
-    """Each of the first lines as each separator would split it, with its start and end.
-
-    Spaces come last, because they also split a title into words.
-    """
+def _top_rows(head: str, stated: str | None) -> Iterator[tuple[tuple[int, int, str], list[str]]]:
+    """Each of the first lines as each separator would split it, with its start and end."""
     lines = list(islice(re.finditer(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+", head), HEADER_ROWS))
-    for separators in [options.separator] if options.separator else [",;\t|", " "]:
-        for line in lines:
-            text = line[0]
-            if separators == " " and not options.separator and re.search(r"^ |  ", text):
-                continue  # columns that are aligned by spaces cannot be told from empty cells
-            wrapped = text.count('"') % 2
-            for mark in [mark for mark in separators if wrapped or mark in text] or separators[0]:
-                cells, end = split_row(head, line.start(), mark)
-                yield (
-                    (line.start(), end, mark),
-                    list(map(unquoted, cells)) if '"' in text else cells,
-                )
+    tries = [
+        (line, mark)
+        for line in lines
+        for mark in stated or _SEPARATORS
+        if mark in line[0] or line[0].count('"') % 2  # a name may go on in the next line
+    ]
+    # Spaces come last, as they also split a title. Runs of them would hide empty cells.
+    for line in lines:
+        bare = re.sub('"[^"]*"', "x", line[0])
+        if not re.search(f"[{re.escape(stated or _SEPARATORS)}]", bare):
+            tries.append((line, stated or ("," if re.search("^ |  ", bare) else " ")))
+    for line, mark in tries:
+        cells, end = split_row(head, line.start(), mark)
+        yield (line.start(), end, mark), list(map(unquoted, cells)) if '"' in line[0] else cells
 
 
 def _sample(head: str, start: int, separator: str) -> list[list[str]]:
@@ -125,24 +131,22 @@ def _sample(head: str, start: int, separator: str) -> list[list[str]]:
 def _layout(
     header: list[str], rows: list[list[str]], roles: Mapping[str, Role], separator: str
 ) -> tuple[int, int]:
-    """How far the cells are shifted from their headers, and how many a row has."""
+    """How far the cells are shifted from their headers, and how many a row has.
+
+    The header and the rows still have their quotes.
+    """
     names, width = len(header), len(rows[0] if rows else header)
-    if width == names + 1 and _has_row_names(rows, roles, separator):
+    if width == names + 1 and _has_row_names(header, rows, roles, separator):
         return 1, width
     if width == names + 1 and not any(unquoted(row[-1]) for row in rows):
         return 0, width
-    return 0, names - (width == names - 1 and not header[-1])
+    return 0, names - (width == names - 1 and not unquoted(header[-1]))
 
 
-def _has_row_names(rows: list[list[str]], roles: Mapping[str, Role], separator: str) -> bool:
+def _has_row_names(
+    header: list[str], rows: list[list[str]], roles: Mapping[str, Role], separator: str
+) -> bool:
     """Whether the cell without a header is the first, as R writes it, and not the last."""
-    if len({row[0] for row in rows}) < len(rows):
-        return False
-    # R quotes row names even if they are numbers, and never quotes a number.
-    if all(row[0].startswith('"') and is_numeral(row[0]) for row in rows) and any(
-        not cell.startswith('"') for cell in rows[0]
-    ):
-        return True
 
     def fits(shift: int) -> bool:
         for at, kind in roles.values():
@@ -153,6 +157,12 @@ def _has_row_names(rows: list[list[str]], roles: Mapping[str, Role], separator: 
                 return False
         return True
 
+    names = [row[0] for row in rows]
+    if len(set(names)) < len(names):
+        return False
+    # R quotes every header and row name, and no number.
+    if all(cell.startswith('"') for cell in header + names):
+        bare_numbers = not all(cell.startswith('"') for cell in rows[0])
+        return (fits(1) or not fits(0)) if bare_numbers else (fits(1) and not fits(0))
     # Among commas, a decimal comma would also add a cell.
-    quoted_names = all(row[0].startswith('"') for row in rows)
-    return (separator != "," or quoted_names) and not fits(0) and fits(1)
+    return separator != "," and fits(1) and not fits(0)

@@ -56,6 +56,8 @@ class _Patterns:
 
         self.one_line_rows = re.compile(b"(?:" + row(r'[^"\r\n]') + b")*+")
         self.row = re.compile(row('[^"]'))
+        clean = rf'(?:"(?:[^"]++|"")*+"|(?!")[^{mark}\r\n]*+)[{mark}\r\n]'
+        self.well_formed = re.compile(f"(?:{clean})*+".encode())
 
 
 _patterns = cache(_Patterns)
@@ -89,7 +91,7 @@ class RowParser:
             cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
             rest = bytes(piece[cut:])
             del piece[cut:]
-            block, used = self._parse_either_escape(piece, ended)
+            block, used = self._parse(self._with_doubled_quotes(piece), ended)
             rest = bytes(piece[used:]) + rest
             if len(rest) > _LONGEST_ROW:
                 raise InputError(
@@ -114,13 +116,13 @@ class RowParser:
             where=self._locate(row),
         )
 
-    def _parse_either_escape(self, piece: bytearray, ended: bool) -> tuple[Block | None, int]:
-        try:
-            return self._parse(piece, ended)
-        except InputError:
-            if b'\\"' not in piece:  # which is how Spark and R's write.table escape a quote
-                raise
-            return self._parse(piece.replace(b'\\"', b'""'), ended)
+    def _with_doubled_quotes(self, piece: bytearray) -> bytearray:
+        """Spark and R's write.table escape a quote by a backslash. Take what reads further."""
+        if b'"' not in piece or b"\\" not in piece:
+            return piece
+        well_formed = _patterns(self.separator).well_formed.match
+        ways = piece, piece.replace(b'\\"', b'""')
+        return max(ways, key=lambda way: found.end() if (found := well_formed(way)) else 0)
 
     def _parse(self, piece: bytearray, ended: bool) -> tuple[Block | None, int]:
         """The block of the piece's whole rows, and how many bytes those take."""
@@ -189,7 +191,7 @@ class RowParser:
             where = self._locate(self.next_row + ragged[0].number - 1)
             raise InputError(
                 "R{where} has {cells} cells where the header has {width}: {value}. Correct "
-                "it, or remove it if it is a note or a totals row.",
+                "it, give every column a header, or remove it if it is a note or a totals row.",
                 where=where[1:],
                 cells=ragged[0].actual_columns,
                 width=self.width,
