@@ -44,7 +44,9 @@ def unpaired():
 
 OURS = {
     "auc": lambda: [curve().auc, curve().se, *curve().ci(method="wald")],
-    "paired": lambda: fields(cd.compare(curve(), curve("b"), paired=True), "statistic", "pvalue"),
+    "paired": lambda: fields(
+        cd.compare(curve(), curve("b"), paired=True, method="wald"), "statistic", "pvalue"
+    ),
     "unpaired": lambda: fields(unpaired(), "statistic", "pvalue"),
     "partial": lambda: [
         curve().partial_auc(specificity=(0.7, 0.95)),

@@ -58,7 +58,13 @@ def test_one_case_gives_an_estimate_but_no_error():
 
 
 @pytest.mark.parametrize(
-    "options", [{"paired": True}, {"paired": False}, {"paired": False, "method": "wald"}]
+    "options",
+    [
+        {"paired": True},
+        {"paired": True, "method": "wald"},
+        {"paired": False},
+        {"paired": False, "method": "wald"},
+    ],
 )
 def test_a_comparisons_margin_agrees_with_its_interval(study, options):
     a, b = (cd.roc(study[0], score) for score in study[1][:2])
@@ -85,7 +91,8 @@ def test_equal_rankings_give_no_evidence(study, rng):
     )
     assert (same.difference, same.se, same.pvalue) == (0, 0, 1)
     with pytest.raises(cd.InputError, match="standard error is 0"):
-        cd.compare(cd.roc(y, y), cd.roc(y, ~y), paired=True)
+        cd.compare(cd.roc(y, y), cd.roc(y, ~y), paired=True, method="wald")
+    assert cd.compare(cd.roc(y, y), cd.roc(y, ~y), paired=True).pvalue < 1e-10
 
 
 def test_pairing_is_checked(study):
@@ -93,7 +100,7 @@ def test_pairing_is_checked(study):
     base, gap = cd.roc(y, score), np.where(np.arange(90) == 3, np.nan, score)
     others = {
         "outcomes": cd.roc(y[::-1], score),
-        "rows": cd.roc(y, gap, nan_policy="omit"),
+        "rows": cd.roc(y[1:], score[1:]),
         "weights": cd.roc(y, score, sample_weight=1 + y),
         "counts": cd.roc(y, score, counts=1 + y),
         "clusters": cd.roc(y, score, cluster=np.arange(90) // 2),
@@ -101,6 +108,10 @@ def test_pairing_is_checked(study):
     for what, other in others.items():
         with pytest.raises(cd.InputError, match=f"their {what} differ"):
             cd.compare(base, other, paired=True)
+    with pytest.raises(
+        cd.InputError, match=r"different rows for missing values \(0 and 1\).*evaluate"
+    ):
+        cd.compare(base, cd.roc(y, gap, nan_policy="omit"), paired=True)
     shuffled = [cd.roc(y, pd.Series(score, index)) for index in (range(90), range(89, -1, -1))]
     with pytest.raises(cd.InputError, match="indexes differ"):
         cd.compare(*shuffled, paired=True)
@@ -111,12 +122,12 @@ def test_pairing_is_checked(study):
 @pytest.mark.parametrize(
     "options",
     [
-        {"method": "score"},
+        {"method": "delong"},
         {"rng": 1},
         {"n_resamples": 10},
         {"margin": 2},
         {"alternative": "up"},
-        {"statistic": len, "method": "wald"},
+        {"statistic": len, "method": "score"},
     ],
 )
 def test_no_option_of_compare_is_ignored(study, options):
@@ -155,7 +166,7 @@ def test_contrasts_are_adjusted_by_holm(study):
 
 def test_the_unpaired_omnibus_is_the_score_test(study):
     results = [cd.roc(study[0], score) for score in study[1]]
-    areas, q = np.array([[result.auc, result.spread] for result in results]).T
+    areas, q = np.array([[result.auc, result._precision.q] for result in results]).T
     pooled = np.average(areas, weights=1 / q)
     expected = ((areas - pooled) ** 2 / q).sum() / (pooled * (1 - pooled))
     assert cd.compare_many(results, paired=False).pvalue == approx(stats.chi2.sf(expected, 2))

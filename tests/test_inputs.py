@@ -87,8 +87,8 @@ def test_scores_keep_their_order_in_any_container(name):
 def test_a_threshold_leads_back_to_its_own_point(name, direction):
     result = cd.roc(Y, SCORES[name], direction=direction)
     for point, threshold in list(enumerate(result.thresholds))[1:]:
-        assert result.at(threshold=threshold).position == point
-        assert result.at(threshold=result.threshold_at(point)).position == point
+        assert result.at(threshold=threshold)._position == point
+        assert result.at(threshold=result._threshold_at(point))._position == point
 
 
 WORDS = [["well", "ill"][y] for y in Y]

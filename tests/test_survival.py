@@ -79,7 +79,7 @@ def test_any_mix_of_options_matches_the_all_pairs_count(seed):
     ]
     if min(map(np.count_nonzero, held)) > 1:
         k = min(u.sum() ** 2 / (u * u).sum() for u in held)
-        assert result.spread == approx(
+        assert result._precision.q == approx(
             (result.se**2 + 1 / (3 * k * k)) / (c * (1 - c) + 1 / (2 * k))
         )
 

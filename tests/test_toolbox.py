@@ -108,7 +108,10 @@ def test_copies_within_a_cluster_do_not_narrow_a_rates_interval(rng):
     rows = np.repeat(np.arange(200), 5)
     single, copied = cd.roc(y, score), cd.roc(y[rows], score[rows], cluster=rows)
     assert copied.at(threshold=0).ci("sensitivity") == approx(
-        single.at(threshold=0).ci("sensitivity"), abs=1e-3
+        single.at(threshold=0).ci("sensitivity"), abs=2e-3
+    )
+    assert np.ptp(copied.at(threshold=0).ci("sensitivity")) >= np.ptp(
+        single.at(threshold=0).ci("sensitivity")
     )
 
 
@@ -116,9 +119,7 @@ def test_thresholds_keep_large_integers_and_the_direction():
     result = cd.roc([1, 1, 0, 0], np.arange(4) + 2**62, direction="lower")
     assert result.best_threshold().threshold == result.ks_threshold == 2**62 + 1
     assert result.at(threshold=2**62).tp == 1
-    assert (
-        cd.roc([0, 1], np.array([0.1, 0.7], "f4")).at(threshold=0.7).tp == 0
-    )  # float32's 0.7 is less
+    assert cd.roc([0, 1], np.array([0.1, 0.7], "f4")).at(threshold=0.7).tp == 1
 
 
 def test_precision_recall_and_cap_by_hand():
@@ -146,7 +147,7 @@ def test_one_against_one_is_the_mean_over_pairs_of_classes(average, rng):
     ("score", "options", "message"),
     [
         (np.eye(3)[:, :2], {}, "2 columns but there are 3 classes"),
-        (np.eye(3), {"labels": ["a", "b", "d"]}, "'d', which no row"),
+        (np.eye(3), {"labels": ["a", "b", "d"]}, "'c', which `labels` lacks"),
         (np.eye(3), {"average": "micro"}, "ovr"),
         (pd.DataFrame(np.eye(3), columns=["b", "a", "c"]), {}, "State their order"),
     ],

@@ -10,14 +10,16 @@ from .binary.grouped import GroupedAuc as GroupedAuc
 from .binary.grouped import grouped_auc as grouped_auc
 from .binary.mann_whitney import MannWhitney as MannWhitney
 from .binary.mann_whitney import mann_whitney as mann_whitney
+from .binary.multiclass import MulticlassRoc as MulticlassRoc
 from .binary.multiclass import multiclass_auc as multiclass_auc
+from .binary.multiclass import multiclass_roc as multiclass_roc
 from .binary.operating import OperatingPoint as OperatingPoint
-from .binary.operating import ThresholdBootstrap as ThresholdBootstrap
 from .binary.population import population_auc as population_auc
 from .binary.power import SampleSize as SampleSize
 from .binary.power import auc_power as auc_power
 from .binary.power import auc_sample_size as auc_sample_size
 from .binary.power import compare_sample_size as compare_sample_size
+from .binary.resampled_curves import ThresholdBootstrap as ThresholdBootstrap
 from .binary.roc_analysis import Roc as Roc
 from .binary.roc_analysis import roc as roc
 from .binary.screening import screen as screen
@@ -26,22 +28,23 @@ from .evaluation.evaluating import evaluate as evaluate
 from .evaluation.results import Report as Report
 from .inference.bootstrap import Bootstrap as Bootstrap
 from .inference.comparing import compare as compare
+from .inference.comparing_many import compare_many as compare_many
 from .inference.comparison import Comparison as Comparison
-from .inference.comparison import TimeComparison as TimeComparison
 from .inference.estimate import Estimate as Estimate
 from .inference.intervals import HypothesisTest as HypothesisTest
-from .inference.many import Contrast as Contrast
-from .inference.many import ManyComparison as ManyComparison
-from .inference.many import compare_many as compare_many
+from .inference.over_time import TimeComparison as TimeComparison
+from .inference.over_time import TimeManyComparison as TimeManyComparison
+from .inference.several import Contrast as Contrast
+from .inference.several import ManyComparison as ManyComparison
 from .inputs.errors import InputError as InputError
 from .inputs.errors import UndefinedError as UndefinedError
 from .pairs.counts import PairCounts as PairCounts
 from .report.figures import plot as plot
 from .report.figures import plot_forest as plot_forest
-from .survival.concordance import Concordance as Concordance
 from .survival.concordance import c_index as c_index
 from .survival.concordance import concordance as concordance
 from .survival.dynamic import DynamicAuc as DynamicAuc
 from .survival.dynamic import dynamic_auc as dynamic_auc
+from .survival.index import Concordance as Concordance
 
 __version__: str

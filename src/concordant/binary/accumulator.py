@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from concordant.binary.roc_analysis import Roc, TalliedRoc
+from concordant.binary.roc_analysis import Roc, curve_of
 from concordant.binary.sample import check_class_weights, checked_tally, one_class
+from concordant.binary.scores import TalliedScores
 from concordant.inputs.columns import Array, Column, Data, as_column, flattened
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.labels import LabelReader
@@ -128,23 +129,20 @@ class Accumulator(Stored):
             raise one_class(self._tally.rows[1] > 0)
         if self._tally.squares is not None:
             check_class_weights(*self._tally.weight.sum(axis=0))
-        return TalliedRoc(
-            self._tally,
-            self._scale,
-            dropped=self._dropped,
-            unit=self._unit,
-            pos_label=self._labels.pos_label,
+        scores, facts = (
+            TalliedScores(self._tally, self._unit),
+            ("sampling weights",) * (self._tally.squares is not None),
+        )
+        return curve_of(
+            scores, self._scale, sum(scores.rows), self._dropped, self._labels.pos_label, facts
         )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, Any]:
         self._flush()
-        stored = super().__getstate__()
-        del stored["state"]["_waiting"]
-        return stored
+        return {name: value for name, value in vars(self).items() if name != "_waiting"}
 
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        super().__setstate__(stored)
-        self._waiting = _Buffer()
+    def _restore(self, fields: dict[str, Any]) -> None:
+        super()._restore(fields | {"_waiting": _Buffer()})
 
     def _adopt_scale(self, keys: Array, scale: Scale) -> Array:
         """New keys on the scale of those held, widening both if that loses nothing."""

@@ -13,10 +13,11 @@ from concordant.inputs.errors import listed
 from concordant.inputs.options import Direction, NanPolicy, check_limit
 from concordant.pairs.sorting.groups import count_between_groups
 from concordant.pairs.sorting.ordering import order_rows
+from concordant.storage import Stored
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Breakdown(Printed):
+class Breakdown(Stored, Printed):
     """`auc[g, h]` sets the cases of `groups[g]` against the controls of `groups[h]`.
 
     `share` is each cell's part of all pairs, so ``(auc * share).sum()`` is the overall AUC.

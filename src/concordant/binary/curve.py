@@ -1,26 +1,41 @@
 """The points of a ROC curve, and what can be read off them."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from concordant.inference.design import dot
 from concordant.inputs.columns import Array
-from concordant.inputs.errors import InputError, quoted
-from concordant.inputs.options import check_choice, is_several, number_between, positive_number
+from concordant.inputs.options import check_choice, number_between, positive_number
 from concordant.pairs.two_classes.levels import CASE, CONTROL
 from concordant.pairs.two_classes.tally import Tally, accumulate_from_top
 
 
 class Curve:
-    """Point p calls the p highest distinct scores positive."""
+    """Point p calls the p highest distinct scores positive. `fp` and `tp` are their weights.
 
-    def __init__(self, tally: Tally) -> None:
+    It may be one range of a longer curve. Then `above` is the controls' and the cases' weight at
+    higher scores, and `totals` their weight in all.
+    """
+
+    def __init__(
+        self,
+        tally: Tally,
+        above: Sequence[float] = (0.0, 0.0),
+        totals: Sequence[float] | None = None,
+    ) -> None:
         self.tally = tally
-        self.fp, self.tp = accumulate_from_top(tally.weight)
-        self.controls, self.cases = float(self.fp[-1]), float(self.tp[-1])
+        self.reached = accumulate_from_top(tally.weight, above)
+        self.fp, self.tp = self.reached
+        self.totals: list[float] = self.reached[:, -1].tolist() if totals is None else list(totals)
+        self.controls: float = self.totals[CONTROL]
+        self.cases: float = self.totals[CASE]
         # Equal shares can differ in their last digits, and by more where weights were summed.
         self.rounding = 1e-15 if tally.squares is None else 1e-12
+
+    @property
+    def steps(self) -> Array:
+        """[class, p]: the weight that lies between the points p and p + 1."""
+        return self.tally.weight[::-1].T
 
     def fpr(self) -> Array:
         return np.asarray(self.fp / self.controls)
@@ -33,9 +48,6 @@ class Curve:
         called = self.tp[1:] + self.fp[1:]
         precision: Array = np.divide(self.tp[1:], called, out=called)
         return precision
-
-    def average_precision(self) -> float:
-        return min(1.0, dot(self.tally.weight[::-1, CASE], self.precision()) / self.cases)
 
     def ks_point(self) -> int:
         return self._first_best(np.abs(self.tpr() - self.fpr()))
@@ -56,15 +68,18 @@ class Curve:
     def _first_best(self, merit: Array) -> int:
         return int(np.argmax(merit >= merit.max() - self.rounding))
 
-    def point_at_sensitivity(self, bound: float) -> int:
-        bound = number_between("sensitivity", bound, closed=True)
-        needed = self.cases * (bound if bound == 1 else bound - self.rounding)
-        return self._most_sensitive(int(self.tp.searchsorted(needed)))
+    def point_at(self, fixed: int, rate: float) -> int:
+        """The best point at which the `fixed` class has at least this rate of right calls."""
+        name = "specificity" if fixed == CONTROL else "sensitivity"
+        bound = self.target(fixed, number_between(name, rate, closed=True))[1]
+        if fixed == CASE:
+            return self._most_sensitive(int(self.tp.searchsorted(bound)))
+        return int(self.tp.searchsorted(self.tp[self.fp.searchsorted(bound, "right") - 1]))
 
-    def point_at_specificity(self, bound: float) -> int:
-        bound = number_between("specificity", bound, closed=True)
-        allowed = self.controls * (0 if bound == 1 else 1 - bound + self.rounding)
-        return int(self.tp.searchsorted(self.tp[self.fp.searchsorted(allowed, "right") - 1]))
+    def attainable_at(self, fixed: int, rate: float) -> float:
+        """The other class's rate of right calls at that point."""
+        called = float(self.reached[1 - fixed, self.point_at(fixed, rate)]) / self.totals[1 - fixed]
+        return called if fixed == CONTROL else 1 - called
 
     def _most_sensitive(self, point: int) -> int:
         """The last point with no more false positives than this one."""
@@ -75,22 +90,6 @@ class Curve:
         weight = self.tally.weight if weight is None else weight
         parts = np.split(weight, [len(weight) - point])
         return np.array([[part[:, side].sum() for side in (CONTROL, CASE)] for part in parts])
-
-    def partial_auc(self, specificity: Any, sensitivity: Any, standardize: bool) -> float:
-        if (specificity is None) == (sensitivity is None):
-            raise InputError("Give one range, either `specificity` or `sensitivity`.")
-        if sensitivity is None:
-            low, high = _checked_range("specificity", specificity)
-            ends = (1 - high) * self.controls, (1 - low) * self.controls
-            area = _integral(self.fp, self.tp, *ends) / self.cases / self.controls
-        else:
-            low, high = _checked_range("sensitivity", sensitivity)
-            alarms = _integral(self.tp, self.fp, low * self.cases, high * self.cases)
-            area = max(0.0, high - low - alarms / self.cases / self.controls)
-        if not standardize:
-            return area
-        # McClish: the chance line's area becomes 1/2 and the whole strip's 1.
-        return 1 - (1 - area / (high - low)) / (low + high)
 
     def outline(self, cells: int) -> Array:
         """Points whose path stays within 1 / `cells` of the curve, long steps exactly."""
@@ -104,29 +103,26 @@ class Curve:
         ]
         return np.unique(np.clip([*after, *(points - 1 for points in after)], 0, self.tp.size - 1))
 
-    def sensitivity_at(self, fpr: Array) -> Array:
+    def sensitivity_at(self, fpr: Array | float) -> Array:
         """Along straight segments, and at the top of an upright one."""
-        return np.asarray(np.interp(fpr * self.controls, self.fp, self.tp) / self.cases)
+        slack = np.where(np.asarray(fpr) > 0, self.rounding, 0)
+        return np.asarray(np.interp((fpr + slack) * self.controls, self.fp, self.tp) / self.cases)
 
+    def rate_at(self, fixed: int, rate: float) -> float:
+        """One class's rate of right calls where that of the `fixed` class is `rate`.
 
-def _checked_range(name: str, bounds: Any) -> tuple[float, float]:
-    if is_several(bounds) and len(bounds) == 2:
-        low, high = (number_between(name, bound, closed=True) for bound in bounds)
-        if low < high:
-            return low, high
-    raise InputError(
-        "`{name}` must be a range (low, high) with low < high, not {value}.",
-        name=name,
-        value=quoted(bounds),
-    )
+        It lies along straight segments, and is the best where several points have that rate.
+        """
+        own, other = self.reached[fixed], self.reached[1 - fixed]
+        target, upright = self.target(fixed, rate)
+        after = int(own.searchsorted(upright, "right" if fixed == CONTROL else "left"))
+        around = slice(max(after - 1, 0), after + 1)
+        called = float(np.interp(target, own[around], other[around])) / self.totals[1 - fixed]
+        return called if fixed == CONTROL else 1 - called
 
-
-def _integral(x: Array, y: Array, start: float, stop: float) -> float:
-    """The area under straight segments through points with ascending x, from start to stop."""
-    if start >= stop:
-        return 0.0
-    first, last = x.searchsorted(start, "right") - 1, x.searchsorted(stop, "left")
-    x, y = x[first : last + 1].copy(), y[first : last + 1].copy()
-    y[0], y[-1] = np.interp(start, x[:2], y[:2]), np.interp(stop, x[-2:], y[-2:])
-    x[0], x[-1] = start, stop
-    return dot(np.diff(x), y[1:] + y[:-1]) / 2
+    def target(self, fixed: int, rate: float) -> tuple[float, float]:
+        """The `fixed` class's weight called positive at this rate, without and with slack."""
+        total, slack = self.totals[fixed], self.rounding * (rate < 1)
+        if fixed == CONTROL:
+            return total * (1 - rate), total * (1 - rate + slack)
+        return total * rate, total * (rate - slack)

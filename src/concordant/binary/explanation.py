@@ -13,6 +13,7 @@ from concordant.inputs.errors import quoted
 from concordant.inputs.options import Direction, NanPolicy
 from concordant.pairs.sorting.ordering import order_rows, sort_in_place
 from concordant.pairs.two_classes.classes import count_class_pairs
+from concordant.storage import Stored
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +22,7 @@ _DRAWN_CASES, _DRAWN_CONTROLS = 12, 24
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Explanation(Stored):
     """The AUC as an area, a share of pairs, a rank statistic and a share of lattice cells."""
 
     area: Fraction
@@ -51,8 +52,8 @@ class Explanation:
         m, n, pairs = self.roc.cases, self.roc.controls, self.roc.pairs
         total, u = f"{m * n:,}", _halves(self.u_share * m * n)
         steps = (
-            f"Area. The ROC curve has {self.roc.tally.keys.size:,} straight segments. The "
-            f"trapezoids under them add up to {self.area}.",
+            f"Area. The ROC curve has {self.roc._evidence.tally.keys.size:,} straight segments. "
+            f"The trapezoids under them add up to {self.area}.",
             f"Pairs. The case wins {pairs.concordant:,} pairs, loses {pairs.discordant:,} and ties "
             f"{pairs.tied_score:,}. With a tie as half, that is "
             f"{_halves(self.pair_share * m * n)} of {total}, or {self.pair_share}.",
@@ -100,7 +101,8 @@ def explain(
 
 def explain_curve(result: Roc) -> Explanation:
     """Of a curve that holds unweighted rows."""
-    keys, is_case = result._keys, result.design.outcome[0]
+    scores = result._row_scores()
+    keys, is_case = scores.keys, scores.is_case
     cases, controls = keys.compress(is_case), keys.compress(~is_case)
     pairs = cases.size * controls.size
     won, _, tied = count_class_pairs(cases, controls)
@@ -118,7 +120,7 @@ def explain_curve(result: Roc) -> Explanation:
 
 
 def _trapezoids(result: Roc) -> Fraction:
-    across, up = result.curve.fp.astype(np.int64), result.curve.tp.astype(np.int64)
+    across, up = result._evidence.curve.reached.astype(np.int64)
     return Fraction(int(np.diff(across) @ (up[1:] + up[:-1])), 2)
 
 

@@ -1,46 +1,24 @@
 """`cv_auc`: the mean AUC over the folds of a cross-validation."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from concordant.binary.grouped import GroupedAuc, grouped_sample
-from concordant.inference.design import cluster_codes, too_few
-from concordant.inference.intervals import score_q
-from concordant.inputs.columns import Array, Data, as_column
+from concordant.inference.design import Design, cluster_codes
+from concordant.inference.evidence import Evidence, Influences, Summarised
+from concordant.inference.sampling import too_few
+from concordant.inputs.columns import Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import Direction, NanPolicy
 from concordant.inputs.rows import optional_column
 from concordant.pairs.sorting.groups import is_nested
 from concordant.pairs.sorting.ordering import order_by_group, rank_rows
 from concordant.pairs.two_classes.tally import add_by_level, unit_influence
-from concordant.storage import lazy
 
 
 class CrossValidatedAuc(GroupedAuc):
-    """The mean AUC over folds, whose error takes rows or clusters as the sampled units."""
-
-    def __init__(
-        self, folds: Array, values: Array, se: float, size: float, n: int, dropped: int
-    ) -> None:
-        super().__init__(folds, values, np.ones(values.size), 0, n, dropped, "equal")
-        self._error, self._smaller_class, self.se_method = se, size, "LeDell"
-
-    def _se(self) -> float:
-        if math.isnan(self._error):
-            raise too_few("cases and two controls (or clusters with them) in some fold")
-        return self._error
-
-    def _size(self) -> float:
-        return self._smaller_class
-
-    @lazy
-    def spread(self) -> float:
-        # Each fold's own mean costs a degree of freedom, which LeDell's error does not allow for.
-        size = self._size()
-        widened = self.se * math.sqrt(size / max(size - self.values.size, 1))
-        return score_q(self.estimate, widened, size)
+    """The mean AUC over folds, whose error takes rows as the sample. Made by `cv_auc`."""
 
 
 def cv_auc(
@@ -53,9 +31,29 @@ def cv_auc(
     direction: Direction = "higher",
     nan_policy: NanPolicy = "raise",
 ) -> CrossValidatedAuc:
-    """The mean AUC of out-of-fold scores, with the error of LeDell, Petersen and van der Laan.
+    """Give the mean AUC of out-of-fold scores. Two models on the same rows can be paired.
 
-    Every fold needs both classes, and a `cluster` must lie within one fold.
+    Parameters
+    ----------
+    y_true, y_score, fold : array-like of shape (n,)
+        Two labels, the score, and each row's fold. Every fold needs both classes.
+    cluster : array-like of shape (n,), optional
+        Rows that share it may be dependent, and must lie within one fold.
+    pos_label, direction, nan_policy
+        As in `auc`.
+
+    Returns
+    -------
+    CrossValidatedAuc
+
+    References
+    ----------
+    LeDell, Petersen and van der Laan (2015), Electronic Journal of Statistics 9, 1583-1607.
+
+    Examples
+    --------
+    >>> cv_auc([0, 1, 0, 1], [1, 2, 4, 3], fold=[1, 1, 2, 2]).values.tolist()
+    [1.0, 0.0]
     """
     clusters = optional_column("cluster", cluster)
     sample, folds = grouped_sample(
@@ -70,7 +68,8 @@ def cv_auc(
         )
     gathered, starts = order_by_group(folds.code, folds.labels.size)
     class_share = np.bincount(is_case) / size
-    values, pulls, units = np.empty(folds.labels.size), np.empty(size), np.empty(folds.labels.size)
+    count = folds.labels.size
+    values, influence, units = np.empty(count), np.empty(size), np.empty(count)
     replicated = False
     for code, rows in enumerate(np.split(gathered, starts[1:-1])):
         cases, ranks = is_case[rows], rank_rows(sample.keys[rows])
@@ -80,20 +79,29 @@ def cv_auc(
                 "`fold` {values} has only one class. Use stratified folds.",
                 values=listed(folds.labels[[code]]),
             )
-        values[code], influence = unit_influence(add_by_level(ranks, cases, None), ranks, cases)
-        pulls[rows] = influence * (sizes / class_share).take(cases.view(np.uint8))
+        values[code], within = unit_influence(add_by_level(ranks, cases, None), ranks, cases)
+        influence[rows] = within * (sizes / class_share).take(cases.view(np.uint8))
         units[code], held = rows.size, sizes.tolist()
         if unit is not None:
             units[code] = np.unique(unit[rows]).size
             held = [np.unique(unit[rows][side]).size for side in (cases, ~cases)]
         replicated |= min(held) > 1
-    unit_fold, sides = folds.code, [is_case, ~is_case]
-    if unit is not None:
-        pulls = np.bincount(unit, pulls) * units.sum() / size
-        sides = [np.bincount(unit, side) for side in sides]
-        unit_fold = np.empty(pulls.size, np.int32)
-        unit_fold[unit] = folds.code
-    variance = float(np.mean(np.bincount(unit_fold, pulls * pulls) / units)) / pulls.size
-    smaller = min(float(side.sum()) ** 2 / float((side * side).sum()) for side in sides)
-    se = math.sqrt(variance) if replicated else math.nan
-    return CrossValidatedAuc(folds.labels, values, se, smaller, size, sample.rows.dropped)
+    # LeDell's variance is the mean over folds of their units' mean square, over all the units.
+    influence *= np.sqrt(units.sum() / (count * units)).take(folds.code) / size
+    design = Design(sample.rows, (is_case.copy(),), unit)
+    sampling = design.sampling({"controls": ~is_case, "cases": is_case})
+    mean = float(values.mean())
+    evidence: Evidence = Influences(mean, influence, design, sampling, means=count)
+    if not replicated:
+        reason = too_few("cases and two controls (or clusters with them) in some fold")
+        evidence = Summarised(mean, str(reason))
+    return CrossValidatedAuc(
+        evidence,
+        "LeDell",
+        size,
+        sample.rows.dropped,
+        tuple(design.facts()),
+        groups=folds.labels,
+        values=values,
+        weights=np.full(count, 1 / count),
+    )

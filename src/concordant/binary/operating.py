@@ -1,34 +1,61 @@
 """One cut-off, and how it classifies."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
-from concordant.inference import intervals
-from concordant.inference.bootstrap import tails
-from concordant.inference.design import Design
+from concordant.binary.rates import RATES, Cells, ratio_limits, with_few_rows
 from concordant.inference.display import Printed, amount, with_interval
-from concordant.inputs.columns import Array
-from concordant.inputs.errors import UndefinedError, quoted
+from concordant.inference.intervals import critical_z, wilson
+from concordant.inference.precision import Precision
+from concordant.inputs.errors import InputError, UndefinedError, quoted
 from concordant.inputs.options import check_choice, number_between
+from concordant.storage import Stored
 
-Rate: TypeAlias = Literal["sensitivity", "specificity", "ppv", "npv"]
+Rate: TypeAlias = Literal[
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "accuracy",
+    "positive_likelihood_ratio",
+    "negative_likelihood_ratio",
+]
+Rule: TypeAlias = Literal["stated", "best", "sensitivity", "specificity"]
 
-# Each rate's right and wrong cell, as (called positive, is a case).
-_CELLS = {
-    "sensitivity": ((1, 1), (0, 1)),
-    "specificity": ((0, 0), (1, 0)),
-    "ppv": ((1, 1), (1, 0)),
-    "npv": ((0, 0), (0, 1)),
+_NAMES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "accuracy": "Accuracy",
+    "positive_likelihood_ratio": "LR+",
+    "negative_likelihood_ratio": "LR-",
 }
-_NAMES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
+_METHODS = {
+    "stated": "score intervals, at a threshold fixed in advance",
+    "best": "score intervals, widened for choosing the best cut-off",
+    "sensitivity": "score intervals, allowing for the cut-off's own error",
+    "specificity": "score intervals, allowing for the cut-off's own error",
+}
+_OPTIMISM = {"best": (1.7, 1.0), "sensitivity": (1.3, 1.0), "specificity": (1.3, 1.0)}
+"""`Precision.lean` at a cut-off that was chosen for how well it does on these rows."""
 
 
 @dataclass(frozen=True, repr=False)
-class OperatingPoint(Printed):
-    """Rows at or beyond `threshold` are called positive. Counts are sums of weights if weighted."""
+class OperatingPoint(Stored, Printed):
+    """A cut-off with its 2 by 2 table. Made by `Roc.at` and `Roc.best_threshold`.
+
+    Attributes
+    ----------
+    threshold
+        Rows at or beyond it are called positive.
+    tp, fp, tn, fn : int or float
+        True and false positives and negatives: counts, or sums of weights.
+    lower : bool
+        Whether it is the low scores that are called positive.
+    """
 
     threshold: Any
     tp: float
@@ -36,18 +63,23 @@ class OperatingPoint(Printed):
     tn: float
     fn: float
     lower: bool
-    """Whether it is the low scores that are called positive."""
-    sizes: dict[str, float] | None = field(compare=False)
-    """Each rate's effective number of rows, or None where a binomial interval would mislead."""
-    position: int = field(compare=False)
+    _position: int = field(compare=False)
     """The point's index in the curve's arrays."""
+    _precisions: dict[str, Precision] = field(compare=False)
+    """For each rate that has one, taking the threshold as fixed."""
+    _correlation: float = field(default=0.0, compare=False)
+    _rule: Rule = field(default="stated", compare=False)
+    _at_target: Precision | None = field(default=None, compare=False)
+    """For the rate that was read off at a target for the other."""
 
     @property
     def sensitivity(self) -> float:
+        """The share of cases that are called positive."""
         return self.tp / (self.tp + self.fn)
 
     @property
     def specificity(self) -> float:
+        """The share of controls that are called negative."""
         return self.tn / (self.tn + self.fp)
 
     @property
@@ -57,48 +89,132 @@ class OperatingPoint(Printed):
 
     @property
     def npv(self) -> float:
+        """The share of controls among rows called negative, at the sample's own prevalence."""
         return _ratio("npv", self.tn, self.tn + self.fn, "negative")
 
     @property
+    def accuracy(self) -> float:
+        """The share of all rows that are called rightly, at the sample's own prevalence."""
+        return (self.tp + self.tn) / (self.tp + self.tn + self.fp + self.fn)
+
+    @property
     def positive_likelihood_ratio(self) -> float:
-        """Infinite if no control is called positive."""
+        """Sensitivity over 1 - specificity. Infinite if no control is called positive."""
         alarms = self.fp / (self.fp + self.tn)
         return _ratio("The likelihood ratio", self.sensitivity, alarms, "positive")
 
     @property
     def negative_likelihood_ratio(self) -> float:
+        """1 - sensitivity over specificity. Infinite if no control is called negative."""
         missed = self.fn / (self.fn + self.tp)
         return _ratio("The likelihood ratio", missed, self.specificity, "negative")
 
     def predictive_values(self, prevalence: float) -> tuple[float, float]:
-        """(PPV, NPV) in a population with this share of cases."""
-        ill = number_between("prevalence", prevalence)
-        found, cleared = self.sensitivity * ill, self.specificity * (1 - ill)
+        """Give the predictive values in another population.
+
+        Parameters
+        ----------
+        prevalence : float
+            That population's share of cases.
+
+        Returns
+        -------
+        ppv, npv : float
+            `ci` takes the same `prevalence` for their intervals.
+        """
         return (
-            _ratio("ppv", found, found + (1 - self.specificity) * (1 - ill), "positive"),
-            _ratio("npv", cleared, cleared + (1 - self.sensitivity) * ill, "negative"),
+            _chance_of_case(self.positive_likelihood_ratio, prevalence),
+            1 - _chance_of_case(self.negative_likelihood_ratio, prevalence),
         )
 
-    def ci(self, rate: Rate, level: float = 0.95) -> tuple[float, float]:
-        """Wilson's interval for a rate. It takes the threshold as fixed in advance."""
-        check_choice("rate", rate, tuple(_CELLS))
+    def ci(
+        self,
+        rate: Rate,
+        level: float = 0.95,
+        *,
+        prevalence: float | None = None,
+        method: Literal["score", "wilson"] = "score",
+    ) -> tuple[float, float]:
+        """Give the confidence interval of a rate or a likelihood ratio.
+
+        Parameters
+        ----------
+        rate : str
+            The name of one of this point's rates or ratios, such as "sensitivity".
+        level : float
+            The share of samples in which it should hold the truth.
+        prevalence : float, optional
+            For "ppv" and "npv": the share of cases, if not the sample's own.
+        method : {"score", "wilson"}
+            "score" is Wilson's interval, widened where fewer than ten rows are right or wrong, and
+            where the cut-off was chosen from the data. At a target for one rate, it is the interval
+            of the other rate at that target. "wilson" takes any threshold as fixed in advance.
+
+        Returns
+        -------
+        low, high : float
+
+        References
+        ----------
+        Wilson (1927), Journal of the American Statistical Association 22, 209-212.
+        Donner and Zou (2012), Statistical Methods in Medical Research 21, 347-359.
+        """
+        check_choice("rate", rate, tuple(_NAMES))
+        check_choice("method", method, ("score", "wilson"))
+        z = critical_z(level)
+        if prevalence is not None and rate not in ("ppv", "npv"):
+            raise InputError('`prevalence` is only for the rates "ppv" and "npv".')
+        if prevalence is None and rate in RATES:
+            return self._limits(rate, z, method)[1:]
+        low, high = self._ratio_limits(rate in ("ppv", "positive_likelihood_ratio"), z, method)
+        if prevalence is None:
+            return low, high
+        low, high = _chance_of_case(low, prevalence), _chance_of_case(high, prevalence)
+        return (low, high) if rate == "ppv" else (1 - high, 1 - low)
+
+    def _limits(self, rate: str, z: float, method: str) -> tuple[float, float, float]:
+        """(value, low, high)"""
         share = getattr(self, rate)
-        if self.sizes is None:
-            raise UndefinedError("Wilson's interval does not allow for censoring weights.")
-        return intervals.wilson(share, 1 / self.sizes[rate], intervals.critical_z(level))
+        if rate not in self._precisions:
+            raise UndefinedError(
+                f"An interval for the {rate} needs rows from two clusters or more."
+            )
+        precision = self._precisions[rate]
+        if method == "wilson":
+            return share, *wilson(share, precision.q, z)
+        if self._at_target is not None and {rate, self._rule} == {"sensitivity", "specificity"}:
+            return share, *self._at_target.limits(share, z)
+        plain = precision._replace(lean=_OPTIMISM.get(self._rule, (1.0, 1.0)))
+        ends = plain.limits(share, z), with_few_rows(share, precision).limits(share, z)
+        return share, min(low for low, _ in ends), max(high for _, high in ends)
+
+    def _ratio_limits(self, positive: bool, z: float, method: str) -> tuple[float, float]:
+        ratio = self.positive_likelihood_ratio if positive else self.negative_likelihood_ratio
+        found, cleared = (self._limits(rate, z, method) for rate in ("sensitivity", "specificity"))
+        parts = (found, _complement(cleared)) if positive else (_complement(found), cleared)
+        low, high = ratio_limits(*parts, -self._correlation)
+        return min(low, ratio), max(high, ratio)
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
-        """Plain values, with None for any that is undefined."""
+        """Give the table, and each rate and ratio with its interval.
+
+        Parameters
+        ----------
+        level : float
+            As in `ci`.
+
+        Returns
+        -------
+        dict
+            Plain values, with None for any that is undefined.
+        """
         values = {name: getattr(self, name) for name in ("threshold", "tp", "fp", "tn", "fn")}
-        for name in (*_CELLS, "positive_likelihood_ratio", "negative_likelihood_ratio"):
-            ends = (f"{name}_low", f"{name}_high") if name in _CELLS else ()
-            values |= dict.fromkeys((name, *ends))
-            try:
+        name: Any
+        for name in _NAMES:
+            values |= dict.fromkeys((name, f"{name}_low", f"{name}_high"))
+            with suppress(UndefinedError):
                 values[name] = getattr(self, name)
-                if ends:
-                    values |= zip(ends, self.ci(name, level), strict=True)  # type: ignore[arg-type]
-            except UndefinedError:
-                continue
+                values[f"{name}_low"], values[f"{name}_high"] = self.ci(name, level)
         return values
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
@@ -111,67 +227,48 @@ class OperatingPoint(Printed):
             f"{cell.upper()} {amount(values[cell])}" for cell in ("tp", "fp", "tn", "fn")
         )
         rule = f"Positive when score {'<=' if self.lower else '>='} {quoted(self.threshold)}"
-        return rule, [*facts, ("Counts", counts)]
+        return rule, [*facts, ("Counts", counts), ("Method", _METHODS[self._rule])]
+
+
+def operating_point(
+    threshold: Any,
+    cells: Cells,
+    *,
+    lower: bool,
+    unit: float | None,
+    rule: Rule,
+    position: int = 0,
+    limits: tuple[float, float] | None = None,
+) -> OperatingPoint:
+    """`unit` is what weights were divided by, or None if rows were only counted.
+
+    At a target for one rate, `limits` are the 95% limits of the other, from `asking.rate_at_rate`.
+    """
+    tn, fn, fp, tp = (int(cell) if unit is None else cell * unit for cell in cells.weight)
+    precisions, at_target = {}, None
+    for rate in RATES:
+        with suppress(UndefinedError, ZeroDivisionError):
+            precisions[rate] = cells.precision(rate)
+    if limits is not None:
+        read = "sensitivity" if rule == "specificity" else "specificity"
+        at_target = precisions[read].reaching(cells.share(read), *limits)
+    return OperatingPoint(
+        threshold, tp, fp, tn, fn, lower, position, precisions, cells.correlation(), rule, at_target
+    )
+
+
+def _complement(limits: tuple[float, float, float]) -> tuple[float, float, float]:
+    share, low, high = limits
+    return 1 - share, 1 - high, 1 - low
+
+
+def _chance_of_case(likelihood_ratio: float, prevalence: float) -> float:
+    prevalence = number_between("prevalence", prevalence)
+    cases = likelihood_ratio * prevalence
+    return cases / (cases + 1 - prevalence) if math.isfinite(cases) else 1.0
 
 
 def _ratio(name: str, part: float, whole: float, call: str) -> float:
     if part == whole == 0:
         raise UndefinedError(f"{name} is undefined, because no row is called {call}.")
     return part / whole if whole else math.inf
-
-
-def effective_sizes(weight: Array, squares: Array) -> dict[str, float]:
-    """Kish's size behind each rate, from 2 by 2 tables of weights and of their squares."""
-    sizes = {}
-    for rate, (right, wrong) in _CELLS.items():
-        square = squares[right] + squares[wrong]
-        sizes[rate] = float((weight[right] + weight[wrong]) ** 2 / square) if square else 1.0
-    return sizes
-
-
-def clustered_sizes(sizes: dict[str, float], design: Design, called: Array) -> dict[str, float]:
-    """Those sizes, cut to what each rate's variance between clusters implies."""
-    is_case, mass = design.outcome[0], design.rows.mass()
-    weight = np.ones(design.size) if design.rows.weight is None else design.rows.weight
-    unstratified = Design(design.rows, design.outcome, design.cluster, None, True, design.copies)
-    reduced = dict(sizes)
-    for rate, cells in _CELLS.items():
-        right, wrong = ((called == call) & (is_case == case) for call, case in cells)
-        hits, misses = (
-            float((side if mass is None else side * mass).sum()) for side in (right, wrong)
-        )
-        if hits and misses and design.units(right | wrong) > 1:
-            share = hits / (hits + misses)
-            se = unstratified.se(weight * (right * (1 - share) - wrong * share) / (hits + misses))
-            reduced[rate] = min(sizes[rate], share * (1 - share) / se**2 if se else math.inf)
-        elif hits or misses:
-            reduced[rate] = design.effective_size(right | wrong)
-    return reduced
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class ThresholdBootstrap(Printed):
-    """How a cut-off varies when chosen anew in each resample, and how it does on unseen rows."""
-
-    point: OperatingPoint
-    """The cut-off chosen on all the rows, whose own rates are flattering."""
-    samples: Array
-    """The cut-off of each resample, from the most lenient to the strictest."""
-    sensitivity: float
-    """On the rows that each resample left out; so is `specificity`."""
-    specificity: float
-
-    def ci(self, level: float = 0.95) -> tuple[Any, Any]:
-        """The percentile interval of the cut-off. Both ends are observed scores."""
-        places = np.rint(np.multiply(tails(level), self.samples.size - 1)).astype(np.int64)
-        low, high = self.samples[places[::-1] if self.point.lower else places].tolist()
-        return low, high
-
-    def _describe(self) -> tuple[str, list[tuple[str, str]]]:
-        low, high = map(quoted, self.ci())
-        point = self.point
-        return f"Cut-off {quoted(point.threshold)} (95% CI {low} to {high})", [
-            ("Sensitivity", f"{self.sensitivity:.3f} out of bag, {point.sensitivity:.3f} apparent"),
-            ("Specificity", f"{self.specificity:.3f} out of bag, {point.specificity:.3f} apparent"),
-            ("Method", f"chosen anew in each of {self.samples.size:,} resamples"),
-        ]

@@ -1,18 +1,24 @@
 """Sample sizes and power for two-sided tests."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from concordant.binary.roc_analysis import Roc
 from concordant.inference.comparing import compare
 from concordant.inference.intervals import normal_quantile, normal_tail
 from concordant.inputs.errors import InputError
 from concordant.inputs.options import number_between, positive_number
+from concordant.storage import reduced
 
 
 class SampleSize(NamedTuple):
+    """How many cases and controls a study needs."""
+
     cases: int
     controls: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced(self, self._asdict())
 
 
 def auc_sample_size(
@@ -58,7 +64,7 @@ def compare_sample_size(
     """
     if not (isinstance(a, Roc) and isinstance(b, Roc)):
         raise InputError("`a` and `b` must be results of `roc` on the same pilot rows.")
-    pilot = compare(a, b, paired=True)
+    pilot = compare(a, b, paired=True, method="wald")
     gap = (
         pilot.difference if difference is None else number_between("difference", difference, -1, 1)
     )

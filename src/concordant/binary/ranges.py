@@ -13,16 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from concordant.binary.area import Area, SketchedArea
+from concordant.binary.roc_analysis import Roc, curve_of
 from concordant.binary.sample import check_class_weights, checked_tally
+from concordant.binary.scores import SketchedScores
 from concordant.engines.stores import GROUP, Part, Piece, Range, Store
 from concordant.inference.comparing import compare_paired
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import UndefinedError
+from concordant.inputs.scales import Scale
 from concordant.pairs.sorting.groups import group_codes
 from concordant.pairs.two_classes.packed import summarise_packed
 from concordant.pairs.two_classes.segments import GroupTallies
 from concordant.pairs.two_classes.summary import Summary
+from concordant.pairs.two_classes.tally import Tally
 
 CASE, WEIGHT, COUNTS, UNIT, UNIT_TAIL = "case", "weight", "counts", "unit", "unit_tail"
 
@@ -53,9 +56,7 @@ class GroupAreas:
     def results(self, dropped: int) -> tuple[list[Any], list[Any]]:
         check_class_weights(self.summaries[0].cases.weight, self.summaries[0].controls.weight)
         areas = [
-            SketchedArea(summary, dropped, np.concatenate(outline))
-            if outline
-            else Area(summary, dropped)
+            _area(summary, dropped, outline)
             for summary, outline in zip(self.summaries, self.outlines, strict=True)
         ]
         return areas, [_compared(areas[a], areas[b], gap) for (a, b), gap in self.gaps.items()]
@@ -204,11 +205,16 @@ def _squared_gaps(pull: _Pull, others: Sequence[int], piece: Piece) -> list[dict
     return [dict(zip(groups.tolist(), total.tolist(), strict=True)) for total in sums]
 
 
-def _compared(a: Area, b: Area, variance: float) -> Any:
+def _area(summary: Summary, dropped: int, outline: list[Array]) -> Roc:
+    rows, sketch = (summary.controls.rows, summary.cases.rows), None
+    if outline:
+        weight = np.concatenate(outline)
+        sketch = Tally(np.arange(len(weight)), weight, rows)
+    return curve_of(SketchedScores(summary, sketch), Scale(np.dtype(np.int64)), sum(rows), dropped)
+
+
+def _compared(a: Roc, b: Roc, variance: float) -> Any:
     try:
-        shared = (a.se**2 + b.se**2 - variance) / 2
-        return compare_paired(
-            a, b, math.sqrt(variance), np.array([[a.se**2, shared], [shared, b.se**2]])
-        )
+        return compare_paired(a, b, math.sqrt(variance))
     except UndefinedError as error:
         return error

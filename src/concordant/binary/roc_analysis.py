@@ -1,41 +1,37 @@
 """`roc`: the AUC with its curve, error and cut-offs."""
 
-from collections.abc import Callable
-from copy import copy
-from typing import TYPE_CHECKING, Any, Literal, Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from concordant.binary.area import Area
-from concordant.binary.curve import Curve
+from concordant.binary import asking, resampled_curves
 from concordant.binary.mann_whitney import MannWhitney, MannWhitneyMethod, rank_sum_test
-from concordant.binary.operating import (
-    OperatingPoint,
-    ThresholdBootstrap,
-    clustered_sizes,
-    effective_sizes,
-)
-from concordant.binary.sample import binary_sample, check_classes, checked_tally
-from concordant.inference.bootstrap import resample, tails
-from concordant.inference.design import Design, cluster_codes, dot
+from concordant.binary.operating import OperatingPoint, Rule, operating_point
+from concordant.binary.rates import CLASS_RATES
+from concordant.binary.resampled_curves import ThresholdBootstrap
+from concordant.binary.sample import binary_sample, check_classes
+from concordant.binary.scores import CurveEvidence, RowScores, Scores
+from concordant.inference.bootstrap import Draws, ResampledMethod
+from concordant.inference.design import Design, cluster_codes
+from concordant.inference.estimate import Estimate, Measure
+from concordant.inference.evidence import Evidence
+from concordant.inference.intervals import IntervalMethod
+from concordant.inference.pair_estimate import PairEstimate
 from concordant.inputs.columns import Array, Data, as_column
-from concordant.inputs.errors import InputError, UndefinedError, quoted
-from concordant.inputs.options import Alternative, Direction, NanPolicy, Seed, check_flag
+from concordant.inputs.errors import InputError, quoted
+from concordant.inputs.options import Alternative, Direction, NanPolicy, Seed
 from concordant.inputs.rows import optional_column
 from concordant.inputs.scales import Scale
-from concordant.pairs.sorting.ordering import Ranks, order_rows, ranks_from
-from concordant.pairs.two_classes.summary import Summary
-from concordant.pairs.two_classes.tally import (
-    Tally,
-    rank_runs,
-    resampled_aucs,
-    tally_ranked,
-    unit_influence,
-)
+from concordant.pairs.counts import PairCounts
+from concordant.pairs.two_classes.levels import CASE, CONTROL
+from concordant.pairs.two_classes.tally import resampled_aucs
 from concordant.storage import frozen, lazy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+AUC = Measure("AUC")
 
 
 def roc(
@@ -49,10 +45,27 @@ def roc(
     nan_policy: NanPolicy = "raise",
     cluster: Data | None = None,
 ) -> "Roc":
-    """The ROC curve of one score, with its AUC, interval and cut-offs.
+    """Give the ROC curve of one score, with its AUC, interval and cut-offs.
 
-    The options are those of `auc`. Rows that share a `cluster`, such as one patient's lesions,
-    may be dependent; the standard error is then Obuchowski's.
+    The AUC is the chance that a random case scores above a random control. A tie counts half.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like of shape (n,)
+        Two labels, and the score.
+    pos_label, sample_weight, counts, direction, nan_policy
+        As in `auc`.
+    cluster : array-like of shape (n,), optional
+        Rows that share it, such as one patient's lesions, may be dependent.
+
+    Returns
+    -------
+    Roc
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837-845.
+    Obuchowski (1997), Biometrics 53, 567-578.
 
     Examples
     --------
@@ -76,110 +89,127 @@ def roc(
     check_classes(sample.is_case, sample.rows)
     is_case, rows = sample.is_case.copy(), sample.rows.owned()
     design = Design(rows, (is_case,), cluster_codes(clusters, rows), is_case)
-    return Roc(sample.keys.copy(), sample.scale, design, pos_label)
+    scores = RowScores(sample.keys.copy(), design)
+    return curve_of(scores, sample.scale, design.n, rows.dropped, pos_label, design.facts())
 
 
-class Roc(Area):
-    """A ROC curve and its area. Made by `roc`, or by an `Accumulator`."""
+def curve_of(
+    scores: Scores,
+    scale: Scale,
+    n: int,
+    dropped: int,
+    pos_label: Any = None,
+    facts: Sequence[str] = (),
+) -> "Roc":
+    """The result for scores from any source."""
+    positive = () if pos_label is None else (f"cases are {quoted(pos_label)}",)
+    direction = f"{'lower' if scale.reversed else 'higher'} scores point to cases"
+    se_method = "DeLong" if scores.independent else "Obuchowski"
+    return Roc(AUC, scores, scale, se_method, n, dropped, (*positive, direction, *facts))
 
-    def __init__(self, keys: Array, scale: Scale, design: Design, pos_label: Any = None) -> None:
-        self._keys, self._design = keys, design
-        self.n, self.dropped, self._unit = design.n, design.rows.dropped, design.rows.unit
-        self.se_method = "DeLong" if design.cluster is None else "Obuchowski"
-        self._set_scale(scale, pos_label)
 
-    def _set_scale(self, scale: Scale, pos_label: Any) -> None:
+class Roc(PairEstimate):
+    """A ROC curve and its area, which is an `Estimate`. Made by `roc` or by an `Accumulator`."""
+
+    _evidence: Scores
+
+    def __init__(
+        self,
+        measure: Measure,
+        scores: Scores,
+        scale: Scale,
+        se_method: str,
+        n: int,
+        dropped: int,
+        options: tuple[str, ...],
+    ) -> None:
+        super().__init__(measure, scores, se_method, n, dropped, options)
         self._scale = scale
-        positive = () if pos_label is None else (f"cases are {quoted(pos_label)}",)
-        self._options = (
-            *positive,
-            f"{'lower' if scale.reversed else 'higher'} scores point to cases",
-        )
 
-    # Counting
+    # The area
 
-    @lazy
-    def _ranked(self) -> tuple[Ranks, Array]:
-        order = order_rows(self._keys)
-        return ranks_from(order), order.distinct(self._keys)
+    @property
+    def auc(self) -> float:
+        """The area under the curve, the same as `estimate`."""
+        return self.estimate
 
-    def _count(self) -> Tally:
-        is_case, rows = self.design.outcome[0], self.design.rows
-        # Ranking each row is wasted work, unless that is done already or will be needed.
-        if self.design.cluster is None and "_ranked" not in vars(self):
-            return checked_tally(is_case, self._keys, rows.weight, rows.counts)
-        tally = tally_ranked(*self._ranked, is_case, rows.weight, rows.counts)
-        return tally if rows.counts is None else tally.occupied()
+    @property
+    def gini(self) -> float:
+        """2 AUC - 1, also called the accuracy ratio or Somers' D."""
+        return self.somers_d
 
-    @lazy
-    def tally(self) -> Tally:
-        return self._count()
+    @property
+    def cases(self) -> int:
+        """How many cases there are."""
+        return self._evidence.rows[CASE]
 
-    @lazy
-    def curve(self) -> Curve:
-        return Curve(self.tally)
+    @property
+    def controls(self) -> int:
+        """How many controls there are."""
+        return self._evidence.rows[CONTROL]
 
-    def _summarise(self) -> Summary:
-        return self.tally.summary()
+    @property
+    def lower(self) -> bool:
+        """Whether low scores point to a case."""
+        return self._scale.reversed
 
-    def _influence(self) -> Array:
-        is_case, rows = self.design.outcome[0], self.design.rows
-        ranks, keys = self._ranked
-        tally = self.tally
-        if tally.keys.size < keys.size:
-            tally = tally_ranked(ranks, keys, is_case, rows.weight, rows.counts)
-        influence = unit_influence(tally.weight, ranks, is_case)[1]
-        return influence if rows.weight is None else influence * rows.weight
+    def gini_ci(self, level: float = 0.95, method: IntervalMethod = "score") -> tuple[float, float]:
+        """Give the confidence interval of `gini`.
 
-    def _se(self) -> float:
-        return super()._se() if self.se_method == "DeLong" else self.design.se(self._influence())
+        Parameters
+        ----------
+        level, method
+            As in `ci`.
 
-    def _size(self) -> float:
-        if self.se_method == "DeLong":
-            return super()._size()
-        is_case = self.design.outcome[0]
-        return min(self.design.effective_size(is_case), self.design.effective_size(~is_case))
+        Returns
+        -------
+        low, high : float
+        """
+        low, high = self.ci(level, method)
+        return 2 * low - 1, 2 * high - 1
 
-    def _resampled(self, drawn: Array) -> Self:
-        ranked = self._ranked
-        result = copy(self)
-        result._design = self.design.redrawn(drawn)
-        result.n = result._design.n
-        vars(result)["_ranked"] = ranked
-        if not all(result.tally.rows):
-            raise UndefinedError("The resample has only one class.")
-        return result
+    def mann_whitney(
+        self, alternative: Alternative = "two-sided", method: MannWhitneyMethod = "auto"
+    ) -> MannWhitney:
+        """Test whether cases and controls score alike.
 
-    @lazy
-    def _runs(self) -> Ranks:
-        return rank_runs(self._ranked[0], self.design.outcome[0])
+        Parameters
+        ----------
+        alternative, method
+            As in the function `mann_whitney`, with the cases as its first sample.
 
-    def _resampled_estimates(self, drawn: Array) -> Array:
-        design = self.design
-        counts = design.row_counts(drawn)
-        return resampled_aucs(self._runs, design.outcome[0], design.rows.weight, counts)
+        Returns
+        -------
+        MannWhitney
+        """
+        if self._evidence.tally.squares is not None or not self._evidence.independent:
+            raise InputError(
+                "Mann-Whitney's test assumes exchangeable rows, so it cannot take `sample_weight`, "
+                "`cluster`, images or censoring weights. Use .test() instead."
+            )
+        return rank_sum_test(self._evidence.tally, alternative, method)
 
     # The curve
 
     @lazy
     def fpr(self) -> Array:
         """1 - specificity at each of `thresholds`."""
-        return frozen(self.curve.fpr())
+        return frozen(self._evidence.curve.fpr())
 
     @lazy
     def tpr(self) -> Array:
         """Sensitivity at each of `thresholds`."""
-        return frozen(self.curve.tpr())
+        return frozen(self._evidence.curve.tpr())
 
     @lazy
     def thresholds(self) -> Array:
         """An infinite marker for "no row is positive", then the scores, strictest first."""
-        return frozen(self._scale.thresholds(self.tally.keys[::-1]))
+        return frozen(self._scale.thresholds(self._evidence.tally.keys[::-1]))
 
     @lazy
     def average_precision(self) -> float:
         """Precision summed over the steps in recall, without interpolation."""
-        return self.curve.average_precision()
+        return CurveEvidence(self._evidence, asking.average_precision(0.5).statistic).share()
 
     @property
     def ks(self) -> float:
@@ -189,15 +219,27 @@ class Roc(Area):
     @property
     def ks_threshold(self) -> Any:
         """The strictest threshold at which `ks` is reached."""
-        return self.threshold_at(self.curve.ks_point())
+        return self._threshold_at(self._evidence.curve.ks_point())
 
     def precision_recall(self) -> tuple[Array, Array]:
-        """(precision, recall) at `thresholds[1:]`."""
-        return self.curve.precision(), self.tpr[1:]
+        """Give the precision-recall curve.
+
+        Returns
+        -------
+        precision, recall : ndarray
+            At each of ``thresholds[1:]``.
+        """
+        return self._evidence.curve.precision(), self.tpr[1:]
 
     def cap(self) -> tuple[Array, Array]:
-        """The cumulative accuracy profile: shares of all rows and of cases at `thresholds`."""
-        called = self.curve.tp + self.curve.fp
+        """Give the cumulative accuracy profile.
+
+        Returns
+        -------
+        called, found : ndarray
+            The shares of all rows and of cases that are positive at each of `thresholds`.
+        """
+        called = self._evidence.curve.reached.sum(axis=0)
         return called / called[-1], self.tpr
 
     def partial_auc(
@@ -207,49 +249,161 @@ class Roc(Area):
         sensitivity: tuple[float, float] | None = None,
         standardize: bool = False,
     ) -> float:
-        """The area over a range of one axis. Standardised, chance is 0.5 and perfection 1."""
-        check_flag("standardize", standardize)
-        return self.curve.partial_auc(specificity, sensitivity, standardize)
+        """Give the area over a range of one axis, as a number alone.
+
+        Parameters
+        ----------
+        specificity, sensitivity, standardize
+            As in `estimate_partial_auc`.
+
+        Returns
+        -------
+        float
+        """
+        return self._answer(asking.partial_auc(specificity, sensitivity, standardize)).estimate
 
     def band(
-        self, level: float = 0.95, *, n_resamples: int = 2000, rng: Seed = None
-    ) -> tuple[Array, Array, Array]:
-        """(fpr, low, high): sensitivity's pointwise bootstrap interval at 101 values of fpr."""
-        fpr, ends = np.linspace(0, 1, 101), tails(level)
-        curves = self._resample_curves(
-            lambda again: again.curve.sensitivity_at(fpr), fpr.size, n_resamples, rng
-        )
-        low, high = np.quantile(curves, ends, axis=0)
-        return fpr, low, high
-
-    def _resample_curves(
         self,
-        measure: Callable[[Self], Any],
-        width: int,
-        n_resamples: int,
-        rng: Seed,
-        threads: bool = True,
-    ) -> Array:
-        design = self.design
-        self._check_resampling()
+        level: float = 0.95,
+        *,
+        n_resamples: int = 2000,
+        rng: Seed = None,
+        method: ResampledMethod = "auto",
+    ) -> tuple[Array, Array, Array]:
+        """Give a pointwise bootstrap interval for the sensitivity along the curve.
 
-        def measure_all(drawn: Array) -> Array:
-            return self._resampled_values(measure, drawn, width)
+        Parameters
+        ----------
+        level, method
+            As in `Bootstrap.ci`.
+        n_resamples, rng
+            As in `bootstrap`.
 
-        return resample(
-            design, measure_all, n_resamples, rng, threads=threads and design.size > 5000
-        )
+        Returns
+        -------
+        fpr, low, high : ndarray
+            At 101 false-positive rates from 0 to 1.
+        """
+        return resampled_curves.band(self, level, n_resamples, rng, method)
 
-    def mann_whitney(
-        self, alternative: Alternative = "two-sided", method: MannWhitneyMethod = "auto"
-    ) -> MannWhitney:
-        """Mann-Whitney's test that cases and controls score alike. See `mann_whitney`."""
-        if self.tally.squares is not None or self.se_method != "DeLong":
-            raise InputError(
-                "Mann-Whitney's test assumes exchangeable rows, so it cannot take `sample_weight`, "
-                "`cluster` or censoring weights. Use .test() instead."
+    # Other statistics as estimates
+
+    def estimate_partial_auc(
+        self,
+        *,
+        specificity: tuple[float, float] | None = None,
+        sensitivity: tuple[float, float] | None = None,
+        standardize: bool = False,
+    ) -> Estimate:
+        """Estimate the area over a range of one axis, along the curve's straight segments.
+
+        Parameters
+        ----------
+        specificity, sensitivity : (low, high)
+            Give one range.
+        standardize : bool
+            Rescale so that chance gives 0.5 and a perfect score 1.
+
+        Returns
+        -------
+        Estimate
+
+        References
+        ----------
+        McClish (1989), Medical Decision Making 9, 190-195.
+
+        Examples
+        --------
+        >>> roc([0, 0, 1, 1], [1, 3, 2, 4]).estimate_partial_auc(specificity=(0.5, 1)).estimate
+        0.25
+        """
+        return self._answer(asking.partial_auc(specificity, sensitivity, standardize))
+
+    def estimate_average_precision(self) -> Estimate:
+        """Estimate `average_precision`. It depends on the prevalence, which its error allows for.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> roc([0, 1, 0, 1], [2, 1, 3, 4]).estimate_average_precision().estimate
+        0.75
+        """
+        evidence = CurveEvidence(self._evidence, asking.average_precision(0.5).statistic)
+        controls, cases = evidence.measured.weight
+        return self._derived(asking.average_precision(cases / (cases + controls)).measure, evidence)
+
+    def estimate_sensitivity(
+        self, *, threshold: Any = None, specificity: float | None = None
+    ) -> Estimate:
+        """Estimate the share of cases that are called positive.
+
+        Parameters
+        ----------
+        threshold : optional
+            A cut-off that was fixed in advance.
+        specificity : float, optional
+            Instead, read the curve here, along its straight segments. The error allows for the
+            cut-off being estimated.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> roc([0, 0, 1, 1], [1, 3, 2, 4]).estimate_sensitivity(threshold=3).estimate
+        0.5
+        """
+        return self._estimate_rate(CASE, threshold, specificity)
+
+    def estimate_specificity(
+        self, *, threshold: Any = None, sensitivity: float | None = None
+    ) -> Estimate:
+        """Estimate the share of controls that are called negative.
+
+        Parameters
+        ----------
+        threshold : optional
+            A cut-off that was fixed in advance.
+        sensitivity : float, optional
+            Instead, read the curve here, as in `estimate_sensitivity`.
+
+        Returns
+        -------
+        Estimate
+
+        Examples
+        --------
+        >>> roc([0, 0, 1, 1], [1, 3, 2, 4]).estimate_specificity(sensitivity=1).estimate
+        0.5
+        """
+        return self._estimate_rate(CONTROL, threshold, sensitivity)
+
+    def _estimate_rate(self, side: int, threshold: Any, rate: float | None) -> Estimate:
+        scores, fixed = self._evidence, 1 - side
+        if (threshold is None) == (rate is None):
+            raise InputError(f"Give exactly one of `threshold` and `{CLASS_RATES[fixed]}`.")
+        if rate is not None:
+            cells = scores.cells(scores.curve.point_at(fixed, rate))
+            question = asking.rate_at_rate(
+                fixed, float(rate), cells, lambda at: scores.curve.rate_at(fixed, at)
             )
-        return rank_sum_test(self.tally, alternative, method)
+            return self._answer(question, f"at {CLASS_RATES[fixed]} {float(rate):g}")
+        point = self._point_of(threshold)
+        lowest = scores.tally.keys[-point] if point else None
+        question = asking.rate_at_cut(side, lowest, scores.cells(point))
+        return self._answer(question, f"at threshold {quoted(threshold)}")
+
+    def _answer(self, question: asking.Question, *where: str) -> Estimate:
+        evidence = CurveEvidence(self._evidence, question.statistic)
+        return self._derived(question.measure, evidence, *where)
+
+    def _derived(self, measure: Measure, evidence: Evidence, *where: str) -> Estimate:
+        options = (*where, *self._options)
+        return Estimate(measure, evidence, "influence-function", self.n, self.dropped, options)
 
     # Cut-offs
 
@@ -260,15 +414,33 @@ class Roc(Area):
         sensitivity: float | None = None,
         specificity: float | None = None,
     ) -> OperatingPoint:
-        """The point at a threshold, or the best attainable one with at least the given rate."""
+        """Give the point at a threshold, or the best attainable one with at least a given rate.
+
+        Parameters
+        ----------
+        threshold : optional
+            A cut-off that was fixed in advance. Rows at or beyond it are positive.
+        sensitivity, specificity : float, optional
+            Instead, the least rate to accept.
+
+        Returns
+        -------
+        OperatingPoint
+
+        Examples
+        --------
+        >>> roc([0, 0, 1, 1], [1, 3, 2, 4]).at(sensitivity=0.9).threshold
+        2
+        """
         if sum(bound is not None for bound in (threshold, sensitivity, specificity)) != 1:
             raise InputError("Give exactly one of `threshold`, `sensitivity` and `specificity`.")
-        if sensitivity is not None:
-            return self._point(self.curve.point_at_sensitivity(sensitivity))
-        if specificity is not None:
-            return self._point(self.curve.point_at_specificity(specificity))
-        keys = self.tally.keys
-        return self._point(keys.size - self._scale.count_below(keys, threshold), threshold)
+        if threshold is not None:
+            return self._point(self._point_of(threshold), "stated", threshold)
+        fixed, rate = (CONTROL, specificity) if sensitivity is None else (CASE, sensitivity)
+        assert rate is not None
+        return self._point(
+            self._evidence.curve.point_at(fixed, rate), CLASS_RATES[fixed], rate=rate
+        )
 
     def best_threshold(
         self,
@@ -276,12 +448,30 @@ class Roc(Area):
         cost: float = 1,
         prevalence: float = 0.5,
     ) -> OperatingPoint:
-        """The cut-off with the highest Youden index, or closest to the top left corner.
+        """Give the best cut-off. Of equal optima it is the most specific.
 
-        `cost` is that of a false negative relative to a false positive. Of equal optima the most
-        specific is given. Its rates flatter it; `bootstrap_threshold` gives fair ones.
+        Its rates flatter it. Their intervals allow for that, and `bootstrap_threshold` gives
+        fair rates.
+
+        Parameters
+        ----------
+        method : {"youden", "closest"}
+            The highest sensitivity plus specificity, or the point closest to the top left corner.
+        cost : float
+            That of a false negative relative to a false positive.
+        prevalence : float
+            The share of cases by which the two kinds of error are weighed.
+
+        Returns
+        -------
+        OperatingPoint
+
+        References
+        ----------
+        Youden (1950), Cancer 3, 32-35.
+        Perkins and Schisterman (2006), American Journal of Epidemiology 163, 670-675.
         """
-        return self._point(self.curve.best_point(method, cost, prevalence))
+        return self._point(self._evidence.curve.best_point(method, cost, prevalence), "best")
 
     def bootstrap_threshold(
         self,
@@ -292,75 +482,58 @@ class Roc(Area):
     ) -> ThresholdBootstrap:
         """Choose a cut-off anew in each resample, and try it on the rows that were left out.
 
-        `choose` maps a result to its cut-off, such as ``lambda r: r.at(sensitivity=0.9)``.
-        The default is `best_threshold`.
+        Parameters
+        ----------
+        choose : callable, optional
+            Maps a result to its cut-off, such as ``lambda r: r.at(sensitivity=0.9)``. The default
+            is `best_threshold`.
+        n_resamples, rng
+            As in `bootstrap`.
+
+        Returns
+        -------
+        ThresholdBootstrap
         """
-        rule, design = Roc.best_threshold if choose is None else choose, self.design
-        point = rule(self) if callable(rule) else None
-        if not isinstance(point, OperatingPoint):
-            raise InputError(
-                "`choose` must map a result to a point, as lambda r: r.best_threshold()."
-            )
-        (ranks, keys), is_case = self._ranked, design.outcome[0]
+        rule = Roc.best_threshold if choose is None else choose
+        return resampled_curves.bootstrap_threshold(
+            self, rule, n_resamples, rng, own=choose is None
+        )
 
-        def try_out(again: Roc) -> list[float]:
-            chosen = rule(again)
-            marker = chosen.position == 0
-            cut = keys.size if marker else keys.searchsorted(again.tally.keys[-chosen.position])
-            unseen, called = design.left_out(again.design), ranks.rank >= cut
-            cells = is_case & called, is_case, ~(is_case | called), ~is_case
-            return [cut, *(dot(unseen, cell) for cell in cells)]
+    def _point_of(self, threshold: Any) -> int:
+        keys = self._evidence.tally.keys
+        return keys.size - self._scale.count_below(keys, threshold)
 
-        tried = self._resample_curves(try_out, 5, n_resamples, rng, threads=choose is None)
-        found, cases, cleared, controls = tried[:, 1:].sum(axis=0).tolist()
-        if not (cases and controls):
-            raise UndefinedError("No resample left out rows of both classes. Raise `n_resamples`.")
-        samples = self.thresholds[keys.size - np.sort(tried[:, 0]).astype(np.int64)]
-        return ThresholdBootstrap(point, samples, found / cases, cleared / controls)
-
-    def threshold_at(self, point: int) -> Any:
+    def _threshold_at(self, point: int) -> Any:
         """`thresholds[point]`, in the scores' own type."""
-        keys = self.tally.keys
+        keys = self._evidence.tally.keys
         if not point:
             return -np.inf if self._scale.reversed else np.inf
         value = self._scale.values(keys[keys.size - point :][:1])[0]
         is_number = isinstance(value, np.generic) and value.dtype.kind not in "mM"
         return value.item() if is_number else value
 
-    def _point(self, point: int, threshold: Any = None) -> OperatingPoint:
-        cells, weighted = self.curve.confusion(point), self.tally.squares is not None
-        (tn, fn), (fp, tp) = (cells * self._unit if weighted else cells.astype(np.int64)).tolist()
-        threshold = self.threshold_at(point) if threshold is None else threshold
-        sizes = self._rate_sizes(point, cells)
-        return OperatingPoint(threshold, tp, fp, tn, fn, self._scale.reversed, sizes, point)
-
-    def _rate_sizes(self, point: int, cells: Array) -> dict[str, float] | None:
-        squares = self.tally.squares
-        sizes = effective_sizes(
-            cells, cells if squares is None else self.curve.confusion(point, squares)
+    def _point(
+        self, point: int, rule: Rule, threshold: Any = None, rate: float | None = None
+    ) -> OperatingPoint:
+        scores, limits = self._evidence, None
+        curve, cells = scores.curve, scores.cells(point)
+        if rate is not None:
+            fixed = CONTROL if rule == "specificity" else CASE
+            question = asking.rate_at_rate(
+                fixed, float(rate), cells, lambda at: curve.attainable_at(fixed, at)
+            )
+            limits = question.statistic.limits
+        return operating_point(
+            self._threshold_at(point) if threshold is None else threshold,
+            cells,
+            lower=self.lower,
+            unit=None if scores.tally.squares is None else scores.unit,
+            rule=rule,
+            position=point,
+            limits=limits,
         )
-        if self.se_method == "DeLong":
-            return sizes
-        called = (
-            self._keys >= self.tally.keys[-point] if point else np.zeros(self._keys.size, np.bool_)
-        )
-        return clustered_sizes(sizes, self.design, called)
 
     # Figures
-
-    @property
-    def lower(self) -> bool:
-        """Whether low scores point to a case."""
-        return self._scale.reversed
-
-    def _lattice_rows(self) -> tuple[Array, Array, Array] | None:
-        """Each row's key, class and weight, if there are rows."""
-        mass = self.design.rows.mass()
-        return (
-            self._keys,
-            self.design.outcome[0],
-            np.ones(self._keys.size) if mass is None else mass,
-        )
 
     def plot(
         self,
@@ -398,26 +571,39 @@ class Roc(Area):
 
         return plot_lattice(self, ax, highlight)
 
+    # What the shared classes ask for
 
-class TalliedRoc(Roc):
-    """A curve that holds its tally and no rows."""
+    def _pairs(self) -> PairCounts:
+        return self._evidence.summary.pair_counts(self._evidence.unit)
 
-    def __init__(
-        self,
-        tally: Tally,
-        scale: Scale,
-        *,
-        dropped: int = 0,
-        unit: float = 1,
-        pos_label: Any = None,
-    ) -> None:
-        self._tallied, self._unit = tally, unit
-        self.n, self.dropped = sum(tally.rows), dropped
-        self._set_scale(scale, pos_label)
-        self._options += ("sampling weights",) * (tally.squares is not None)
+    def _extras(self) -> dict[str, Any]:
+        classes = {"cases": self.cases, "controls": self.controls, "gini": self.gini}
+        return super()._extras() | classes
 
-    def _count(self) -> Tally:
-        return self._tallied
+    def _facts(self) -> list[tuple[str, str]]:
+        classes = f"{self.cases:,} cases, {self.controls:,} controls"
+        return [("Rows", f"{self.n:,} used ({classes}), {self.dropped:,} dropped")]
 
-    def _lattice_rows(self) -> None:
-        return None
+    def _row_scores(self) -> RowScores:
+        self._evidence.design()
+        if not isinstance(self._evidence, RowScores):
+            raise InputError(
+                "A dynamic AUC cannot be bootstrapped, since its censoring weights would be held "
+                "fixed. Use .ci(), which allows for them."
+            )
+        return self._evidence
+
+    def _resampling(self, stratified: bool) -> Design:
+        self._row_scores()
+        return super()._resampling(stratified)
+
+    def _stray_classes(self) -> Array:
+        return self._row_scores().is_case
+
+    def _redrawn(self, drawn: Array, strays: Sequence[int]) -> Evidence:
+        return self._row_scores().redrawn(drawn, strays)
+
+    def _resampled_estimates(self, draws: Draws) -> Array:
+        scores = self._row_scores()
+        counts, weight = scores.sampled.row_counts(draws.counts), scores.sampled.rows.weight
+        return np.repeat(resampled_aucs(scores.runs, scores.is_case, weight, counts)[:, None], 2, 1)

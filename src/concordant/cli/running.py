@@ -1,7 +1,6 @@
 """Carrying out an evaluation: evaluate, write the files, and print."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 

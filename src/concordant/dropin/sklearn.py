@@ -163,7 +163,9 @@ def roc_curve(
     result = roc(is_case, score, sample_weight=weight)
     kept = np.ones(result.fpr.size, np.bool_)
     if drop_intermediate:
-        kept[2:-1] = (np.diff(result.curve.fp[1:], 2) != 0) | (np.diff(result.curve.tp[1:], 2) != 0)
+        kept[2:-1] = (np.diff(result._evidence.curve.fp[1:], 2) != 0) | (
+            np.diff(result._evidence.curve.tp[1:], 2) != 0
+        )
     points = np.flatnonzero(kept)
     return result.fpr[points], result.tpr[points], result.thresholds[points]
 

@@ -40,7 +40,9 @@ class Layout:
             yield from self._estimates(measure, rows, together, time)
             of = " of the dynamic AUC" if timed else ""
             yield from self._comparisons("Paired comparisons" + of, compared, time)
-            yield from self._group_tests(f"Do the groups differ{of.replace(' of ', ' in ')}?", tested, time)
+            yield from self._group_tests(
+                f"Do the groups differ{of.replace(' of ', ' in ')}?", tested, time
+            )
         yield from self._curve_measures(results, overall)
         yield from self._cutoffs(_nested(results, "cutoffs"), _nested(overall, "cutoffs"))
         others = _nested(comparisons, "measures")
@@ -80,13 +82,23 @@ class Layout:
 
     def _group_tests(self, title: str, rows: list[Row], time: Cells) -> Iterator[TextTable]:
         numbers = time | {"Groups": cell("groups", "{:,}".format)}
-        numbers |= {"Chi-square": cell("statistic", "{:.2f}".format), "df": cell("df", "{:g}".format)}
+        numbers |= {
+            "Chi-square": cell("statistic", "{:.2f}".format),
+            "df": cell("df", "{:g}".format),
+        }
         numbers["p"] = cell("pvalue", p_value)
         return self._table(title, rows, [], {"Score": cell("score", visible)}, numbers)
 
     def _curve_measures(self, results: list[Row], overall: list[Row]) -> Iterator[TextTable]:
         numbers = {"Average precision": with_limits("average_precision")}
-        yield from self._having("average_precision", f"Average precision, with {self._ci}", results, overall, self._score, numbers)
+        yield from self._having(
+            "average_precision",
+            f"Average precision, with {self._ci}",
+            results,
+            overall,
+            self._score,
+            numbers,
+        )
         numbers = {"KS": cell("ks"), "Reached at": cell("ks_threshold", number)}
         yield from self._having("ks", "Kolmogorov-Smirnov", results, overall, self._score, numbers)
         names = self._score | {"Range": lambda row: "{axis} {from:g} to {to:g}".format(**row)}
@@ -96,7 +108,9 @@ class Layout:
 
     def _cutoffs(self, rows: list[Row], overall: list[Row]) -> Iterator[TextTable]:
         names = self._score | {"Rule": cell("rule", str)}
-        numbers: Cells = {"Positive": lambda row: f"{row['positive_when']} {number(row['threshold'])}"}
+        numbers: Cells = {
+            "Positive": lambda row: f"{row['positive_when']} {number(row['threshold'])}"
+        }
         numbers |= {key.upper(): cell(key, amount) for key in ("tp", "fp", "fn", "tn")}
         yield from self._table("Cut-offs", rows, overall, names, numbers)
         rates = ("sensitivity", "specificity", "accuracy")
@@ -112,7 +126,9 @@ class Layout:
         ends = cell("threshold_low", number), cell("threshold_high", number)
         numbers = {f"Cut-off {self._ci}": lambda row: " to ".join(end(row) for end in ends)}
         numbers |= {rate.capitalize(): cell(f"out_of_bag_{rate}") for rate in rates[:2]}
-        yield from self._having("threshold_low", "Cut-offs out of bag", rows, overall, names, numbers)
+        yield from self._having(
+            "threshold_low", "Cut-offs out of bag", rows, overall, names, numbers
+        )
 
     def _having(
         self, key: str, title: str, rows: list[Row], overall: list[Row], *cells: Cells

@@ -11,7 +11,8 @@ from concordant.evaluation.options import Inference
 from concordant.evaluation.tasks.task import Task
 from concordant.inference.comparison import Comparison
 from concordant.inference.estimate import Estimate
-from concordant.inference.many import adjusted_pvalues, unpaired_omnibus
+from concordant.inference.omnibus import unpaired_score
+from concordant.inference.several import adjusted_pvalues
 from concordant.inputs.errors import InputError, UndefinedError
 
 _MISSING_GROUP = "These rows have no group, and were dropped."
@@ -83,8 +84,7 @@ class Tabulator:
             row: Row = {"score": score, **({} if time is None else {"time": time})}
             row["groups"] = len(usable)
             if results.separate and len(usable) > 1:
-                estimates, spreads = zip(*((r.estimate, r.spread) for r in usable), strict=True)
-                yield row | unpaired_omnibus(estimates, spreads)._asdict()
+                yield row | unpaired_score([each._share for each in usable])._asdict()
             else:
                 reason = _TOO_FEW_GROUPS if results.separate else _SHARED_CLUSTERS
                 yield row | {"statistic": None, "df": None, "pvalue": None, "reason": reason}
@@ -147,6 +147,6 @@ def comparison_values(found: list[Comparison | UndefinedError], inference: Infer
 
 def _has_interval(result: Estimate | UndefinedError) -> TypeGuard[Estimate]:
     try:
-        return not isinstance(result, UndefinedError) and result.spread > 0
+        return not isinstance(result, UndefinedError) and result._precision.q > 0
     except UndefinedError:
         return False

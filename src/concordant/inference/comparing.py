@@ -1,17 +1,17 @@
 """`compare`: is one estimate higher than another?"""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol, TypeAlias, TypeVar, overload, runtime_checkable
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from concordant.inference.bootstrap import resample
-from concordant.inference.comparison import Comparison, Side, TimeComparison
-from concordant.inference.design import dot
-from concordant.inference.estimate import Estimate, PairEstimate
-from concordant.inference.intervals import ROUNDING
-from concordant.inputs.columns import Array
+from concordant.inference.comparing_resampled import compare_resampled
+from concordant.inference.comparison import Comparison
+from concordant.inference.estimate import Estimate
+from concordant.inference.intervals import ROUNDING, finite_or_none
+from concordant.inference.joint import Joint, check_comparable
+from concordant.inference.over_time import OverTime, TimeComparison, at_each_time
 from concordant.inputs.errors import InputError
 from concordant.inputs.options import (
     Alternative,
@@ -20,24 +20,11 @@ from concordant.inputs.options import (
     check_choice,
     check_flag,
     check_single,
-    generator,
     number_between,
 )
-from concordant.pairs.runtime.threads import map_threads
 
-Method: TypeAlias = Literal["wald", "score", "bootstrap"]
+Method: TypeAlias = Literal["score", "wald", "bootstrap"]
 Result = TypeVar("Result", bound=Estimate)
-
-
-@runtime_checkable
-class OverTime(Protocol):
-    """An estimate at each of several times."""
-
-    @property
-    def times(self) -> Array: ...
-
-    @property
-    def by_time(self) -> Sequence[PairEstimate]: ...
 
 
 @overload
@@ -83,16 +70,35 @@ def compare(
 
     Parameters
     ----------
+    a, b : Estimate or DynamicAuc
+        Such as two results of `roc`, or two of `Roc.estimate_partial_auc`.
     paired : bool
         Whether both come from the same rows, which is then checked.
-    method : {"wald", "score", "bootstrap"}, optional
-        Paired results use "wald", DeLong's test. Unpaired ones use "score" by default, or "wald"
-        as in pROC.
+    method : {"score", "wald", "bootstrap"}, optional
+        "score", the default, holds its level in small samples too. "wald" is DeLong's test as in
+        pROC, and R's z test for C-indexes. "bootstrap" takes the errors from resamples.
+    alternative : {"two-sided", "greater", "less"}
+        "greater" means that a - b exceeds `margin`.
     margin : float
         The difference under the null. Non-inferiority by 0.02 is
         ``margin=-0.02, alternative="greater"``.
     statistic : callable, optional
-        Compare this function of each result instead, by `n_resamples` bootstrap resamples.
+        Compare this function of each result instead, by bootstrap. With ``method="wald"`` it is
+        pROC's bootstrap test, which keeps the classes' sizes and uses the normal law.
+    n_resamples : int
+        How many resamples to draw.
+    rng : int or Generator, optional
+        The seed of those resamples.
+
+    Returns
+    -------
+    Comparison, or TimeComparison for dynamic AUCs
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837-845.
+    Newcombe (1998), Statistics in Medicine 17, 873-890.
+    The paired score test is this package's own, and the manual's Methods page defines it.
 
     Examples
     --------
@@ -105,65 +111,48 @@ def compare(
     check_flag("paired", paired)
     check_alternative(alternative)
     check_single("n_resamples", n_resamples)
-    check_choice("method", method, (None, "wald", "score", "bootstrap"))
+    check_choice("method", method, (None, "score", "wald", "bootstrap"))
     by_bootstrap = statistic is not None or method == "bootstrap"
-    if by_bootstrap and method not in (None, "bootstrap"):
-        raise InputError(
-            "`statistic` is compared by bootstrap, so `method` cannot be {method}.",
-            method=repr(method),
-        )
+    if by_bootstrap and method == "score":
+        raise InputError('`statistic` is compared by bootstrap, so `method` cannot be "score".')
     if not by_bootstrap and (rng is not None or n_resamples != 2000):
         raise InputError('`n_resamples` and `rng` need `statistic` or `method="bootstrap"`.')
-    if paired and method == "score":
-        raise InputError('`method="score"` is for unpaired results. Paired ones use "wald".')
-    widest = 1 if statistic is None else math.inf
-    margin = number_between("margin", margin, -widest, widest)
-    if isinstance(a, OverTime) and isinstance(b, OverTime):
+    if not isinstance(a, Estimate) and isinstance(a, OverTime) and isinstance(b, OverTime):
         if by_bootstrap:
             raise InputError("Dynamic AUCs cannot be compared by `statistic` or the bootstrap.")
-        if not np.array_equal(a.times, b.times):
-            raise InputError("The results' `times` differ. Give both the same times, in one order.")
-        by_time = zip(a.by_time, b.by_time, strict=True)
         options: dict[str, Any] = {"method": method, "alternative": alternative, "margin": margin}
-        return TimeComparison(
-            a.times, tuple(compare(*ab, paired=paired, **options) for ab in by_time)
-        )
+        by_time = (compare(x, y, paired=paired, **options) for x, y in at_each_time([a, b]))
+        return TimeComparison(a.times, tuple(by_time))
     check_comparable([a, b], paired)
+    widest = a._measure.span if statistic is None else math.inf
+    margin = number_between("margin", margin, -widest, widest)
     if by_bootstrap:
-        difference, covariance, se = _bootstrapped(a, b, paired, statistic, n_resamples, rng)
-        return Comparison(difference, se, covariance, paired, "bootstrap", alternative, margin)
+        test = (paired, method == "wald", alternative, margin)
+        return compare_resampled(a, b, statistic, n_resamples, rng, *test)
     if not paired:
         return compare_unpaired(a, b, method or "score", alternative, margin)
-    first, second = paired_terms([a, b])
-    shared = dot(first, second)
-    covariance = np.array([[dot(first, first), shared], [shared, dot(second, second)]])
-    gap = first - second  # subtracting variances instead would lose a small difference
-    return compare_paired(a, b, math.sqrt(dot(gap, gap)), covariance, alternative, margin)
-
-
-def paired_terms(results: Sequence[Any]) -> list[Array]:
-    """Each result's variance terms. Ranking rows is mostly serial, so results go side by side."""
-
-    def measure(result: PairEstimate) -> Array:
-        terms = result._terms()
-        result.estimate  # noqa: B018  from the ranks just made, and on this thread
-        return terms
-
-    return map_threads(measure, results, results[0].design.size)
+    se = Joint([a, b]).difference_se(0, 1)
+    return compare_paired(a, b, se, method or "score", alternative, margin)
 
 
 def compare_paired(
     a: Estimate,
     b: Estimate,
     se: float,
-    covariance: Array,
+    method: str = "score",
     alternative: Alternative = "two-sided",
     margin: float = 0,
 ) -> Comparison:
-    difference = a.estimate - b.estimate
+    """From the standard error of a - b, however that was found."""
+    difference, shared = a.estimate - b.estimate, (a.se**2 + b.se**2 - se * se) / 2
     if se <= ROUNDING and abs(difference) <= 10 * ROUNDING:
         difference = se = 0.0
-    return Comparison(difference, se, covariance, True, "wald", alternative, margin)
+    covariance = np.array([[a.se**2, shared], [shared, b.se**2]])
+    if method == "wald":
+        return Comparison(difference, se, covariance, True, method, alternative, margin)
+    df = finite_or_none(min(a._precision.test_df, b._precision.test_df))
+    scored = (a._share, b._share), a._measure.span
+    return Comparison(difference, se, covariance, True, method, alternative, margin, df, *scored)
 
 
 def compare_unpaired(
@@ -174,11 +163,10 @@ def compare_unpaired(
     margin: float = 0,
 ) -> Comparison:
     variances = a.se**2, b.se**2
-    sides = df = None
-    if method == "score":
-        sides = Side(a.estimate, a.spread), Side(b.estimate, b.spread)
-    elif a.se_method == b.se_method == "DeLong" and sum(variances) > ROUNDING**2:
-        df = sum(variances) ** 2 / (variances[0] ** 2 / (a.n - 1) + variances[1] ** 2 / (b.n - 1))
+    shares, df = (a._share, b._share) if method == "score" else None, None
+    if method == "wald" and sum(variances) > ROUNDING**2:
+        doubt = a.se**4 / a._evidence.welch_df() + b.se**4 / b._evidence.welch_df()
+        df = sum(variances) ** 2 / doubt if doubt else None
     return Comparison(
         a.estimate - b.estimate,
         math.sqrt(sum(variances)),
@@ -188,54 +176,6 @@ def compare_unpaired(
         alternative,
         margin,
         df,
-        sides,
+        shares,
+        a._measure.span,
     )
-
-
-def check_comparable(results: Sequence[Any], paired: bool) -> None:
-    first = results[0]
-    for result in results:
-        if not isinstance(result, Estimate):
-            raise InputError(
-                f"Only results of one kind can be compared, such as two from `roc` or two from "
-                f"`concordance`, not a {type(result).__name__}."
-            )
-        if result.measure != first.measure:
-            raise InputError(
-                f"Results of different kinds cannot be mixed: one is {type(first).__name__} and "
-                f"one {type(result).__name__}. Compute both with the same function."
-            )
-        if paired and not isinstance(result, PairEstimate):
-            raise InputError(f"A {type(result).__name__} cannot be compared with `paired=True`.")
-        if paired and result is not first:
-            first._check_paired(result)
-
-
-def _bootstrapped(
-    a: Any,
-    b: Any,
-    paired: bool,
-    statistic: Callable[[Any], float] | None,
-    resamples: int,
-    rng: Seed,
-) -> tuple[float, Array, float]:
-    if not (isinstance(a, PairEstimate) and isinstance(b, PairEstimate)):
-        raise InputError(f"A {type(a).__name__} cannot be compared by bootstrap.")
-    if paired:
-        design = a._resampling_design()
-        measures = a._measure_resamples(statistic), b._measure_resamples(statistic)
-
-        def measure_both(drawn: Array) -> Array:
-            return np.column_stack([measure(drawn) for measure in measures])
-
-        samples = resample(design, measure_both, resamples, rng, threads=statistic is None).T
-        covariance = np.cov(samples)
-        se = float(np.std(samples[0] - samples[1], ddof=1))
-    else:
-        stream = generator(rng)
-        errors = [
-            side.bootstrap(statistic, n_resamples=resamples, rng=stream).se for side in (a, b)
-        ]
-        covariance, se = np.diag(np.square(errors)), math.hypot(*errors)
-    values = [side.estimate if statistic is None else float(statistic(side)) for side in (a, b)]
-    return values[0] - values[1], covariance, se

@@ -1,15 +1,17 @@
 """How the rows were sampled, which turns their influences into variances and guides resampling."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from concordant.inference.sampling import Extent, Sampling, too_few, unbiased
 from concordant.inputs.columns import Array, Column
-from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.rows import Rows
 from concordant.pairs.resampling import draw_counts
-from concordant.pairs.sorting.groups import group_codes, is_nested
+from concordant.pairs.sorting.groups import group_codes
+from concordant.storage import lazy
 
 
 def dot(a: Array, b: Array) -> float:
@@ -43,32 +45,42 @@ class Design:
     def n(self) -> int:
         return self.size if self.rows.counts is None else int(self.rows.counts.sum())
 
-    def terms(self, influence: Array) -> Array:
-        """Numbers whose sum of squares is the variance, and sums of products covariances."""
-        if self.is_case is None:
-            units = self.units()
-            if units < 2:
-                raise self._too_few("rows")
-            factor = units / (units - 1) if self.unbiased else 1
-            return self._by_unit(influence) * math.sqrt(factor)
-        sides = ~self.is_case, self.is_case
-        controls, cases = (self.units(side) for side in sides)
-        if min(controls, cases) < 2:
-            raise self._too_few("cases" if cases < 2 else "controls")
-        factors = np.array([controls / (controls - 1), cases / (cases - 1)])
-        if self.cluster is None:
-            terms: Array = np.sqrt(factors).take(self.is_case.view(np.uint8))
-            terms *= self._by_unit(influence)
-            return terms
-        # Obuchowski's variance, with its cross term folded into a square.
-        shared = self.units() / (self.units() - 1)
-        a, b = (self._by_unit(influence * side) for side in sides)
-        own = np.sqrt(factors - shared)
-        return np.concatenate([(a + b) * shared**0.5, a * own[0], b * own[1]])
+    def pooled(self) -> "Design":
+        """The same rows as one sample, for a statistic that depends on the prevalence."""
+        return replace(self, is_case=None, unbiased=True)
 
-    def se(self, influence: Array) -> float:
-        terms = self.terms(influence)
-        return float(np.sqrt(dot(terms, terms)))
+    def scaled(self, influence: Array) -> Array:
+        """Influences as numbers whose squares sum to the variance, and products to covariances."""
+        if self.is_case is None:
+            if (units := self.units()) < 2:
+                raise too_few("rows" if self.cluster is None else "clusters")
+            return self._by_unit(influence) * math.sqrt(unbiased(units) if self.unbiased else 1)
+        sampling = self.class_sampling
+        if self.cluster is None:
+            scaled: Array = np.sqrt(sampling.class_factors()).take(self.is_case.view(np.uint8))
+            scaled *= self._by_unit(influence)
+            return scaled
+        factors = np.sqrt(sampling.cluster_factors())
+        return (factors[:, None] * three_totals(self.class_totals(influence))).ravel()
+
+    def variance(self, influence: Array) -> float:
+        scaled = self.scaled(influence)
+        return dot(scaled, scaled)
+
+    def class_totals(self, values: Array) -> Array:
+        """[class, cluster] totals of the rows' values."""
+        assert self.is_case is not None
+        return np.array([self._by_unit(values * side) for side in (~self.is_case, self.is_case)])
+
+    @lazy
+    def class_sampling(self) -> Sampling:
+        assert self.is_case is not None
+        return self.sampling({"controls": ~self.is_case, "cases": self.is_case})
+
+    def sampling(self, sides: Mapping[str, Array]) -> Sampling:
+        """From the rows that each side of the pairs marks, by its name in messages."""
+        extents = tuple(self._extent(*side) for side in sides.items())
+        return Sampling(extents, self.units(), self.n)
 
     def units(self, among: Array | None = None) -> int:
         """How many units hold one of the rows marked `among`."""
@@ -80,16 +92,18 @@ class Design:
             return self.n
         return int(np.count_nonzero(among) if counts is None else dot(counts, among))
 
-    def effective_size(self, among: Array) -> float:
-        """Kish's number of equal units that would carry the same information as these rows."""
-        weight = self.rows.weight
-        if weight is None and self.cluster is None:
-            return self.units(among)
+    def _extent(self, name: str, among: Array) -> Extent:
+        weight, counts, units = self.rows.weight, self.rows.counts, self.units(among)
+        if not units or (weight is None and self.cluster is None):
+            return Extent(name, units, units)
         held = among.astype(np.float64) if weight is None else weight * among
         held /= held.max()
-        total = held.sum() if self.rows.counts is None else dot(held, self.rows.counts)
-        by_unit = self._by_unit(held)
-        return float(total * total / dot(by_unit, by_unit))
+        mass = held if counts is None else held * counts
+        square = float(mass.sum()) ** 2
+        if self.cluster is None:
+            return Extent(name, units, square / dot(held, mass))
+        totals = self._by_unit(held)
+        return Extent(name, units, square / dot(held, mass), square / dot(totals, totals))
 
     def _by_unit(self, values: Array) -> Array:
         """Unit totals, scaled so that their squares count once for each copy of the unit."""
@@ -98,11 +112,6 @@ class Design:
             return values if counts is None else values * np.sqrt(counts)
         totals = np.bincount(self.cluster, values if counts is None else values * counts)
         return totals if self.copies is None else totals / np.sqrt(np.maximum(self.copies, 1))
-
-    def _too_few(self, what: str) -> UndefinedError:
-        if self.cluster is not None:
-            what = "clusters" if what == "rows" else f"clusters with {what}"
-        return too_few(what)
 
     def pools(self) -> list[Array]:
         """The sets of units that are resampled apart: the classes, unless a unit holds both."""
@@ -149,25 +158,6 @@ class Design:
         unseen: Array = share * counts * (1.0 if self.rows.weight is None else self.rows.weight)
         return unseen
 
-    def check_paired(self, other: "Design") -> None:
-        a, b = self.rows, other.rows
-        indexed = a.index is not None and b.index is not None
-        same = {
-            "rows": a.given == b.given and _equal(a.kept, b.kept),
-            "pandas indexes": not indexed or a.index.equals(b.index),
-            "outcomes": len(self.outcome) == len(other.outcome)
-            and all(map(_equal, self.outcome, other.outcome)),
-            "weights": _proportional(a.weight, b.weight),
-            "counts": _equal(a.counts, b.counts),
-            "clusters": _same_partition(self.cluster, other.cluster),
-        }
-        for what, agrees in same.items():
-            if not agrees:
-                raise InputError(
-                    f"Paired results must come from the same rows, but their {what} differ. "
-                    "Compute both on the same rows, or pass `paired=False` for separate samples."
-                )
-
     def facts(self) -> list[str]:
         """What a reader must know of the sampling."""
         rows = self.rows
@@ -179,23 +169,6 @@ class Design:
         return facts + ([] if self.cluster is None else [f"{self.units():,} clusters"])
 
 
-def too_few(what: str) -> UndefinedError:
-    return UndefinedError(
-        f"A standard error or interval needs at least two {what}; there is only one."
-    )
-
-
-def _equal(a: Array | None, b: Array | None) -> bool:
-    return a is b or (a is not None and b is not None and np.array_equal(a, b))
-
-
-def _proportional(a: Array | None, b: Array | None) -> bool:
-    if a is None or b is None or a.shape != b.shape:
-        return a is b
-    return _equal(a, b) or np.allclose(a / a.max(), b / b.max(), rtol=1e-14, atol=0)
-
-
-def _same_partition(a: Array | None, b: Array | None) -> bool:
-    if a is None or b is None or a.shape != b.shape or a.max() != b.max():
-        return a is b
-    return is_nested(a, b)
+def three_totals(by_class: Array) -> Array:
+    """Clusters' totals over controls, over cases, and over both."""
+    return np.vstack([by_class, by_class[0] + by_class[1]])

@@ -28,7 +28,8 @@ class Printed(ABC):
 
 def decimals(low: float, high: float) -> int:
     """Three, or as many as it takes to tell the ends of a narrow interval apart."""
-    return max(3, min(9, math.ceil(-math.log10((high - low) / 2)))) if high > low else 3
+    width = high - low
+    return max(3, min(9, math.ceil(-math.log10(width / 2)))) if 0 < width < 1 else 3
 
 
 def with_interval(estimate: float, low: float, high: float, level: float = 0.95) -> str:

@@ -1,6 +1,7 @@
-"""Intervals and tests for a share between 0 and 1."""
+"""Intervals and tests for a share between 0 and 1, and the laws that they refer to."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal, TypeAlias, TypeVar
@@ -9,6 +10,7 @@ from concordant.inference.display import Printed, p_equals
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import UndefinedError
 from concordant.inputs.options import Alternative, number_between
+from concordant.storage import Stored
 
 Number = TypeVar("Number", float, Array)
 
@@ -18,20 +20,42 @@ INTERVAL_METHODS = ("score", "wald", "logit")
 ROUNDING = 1e-14
 """Weighted sums leave errors below this in a share, which must not pass for evidence."""
 
+Z_95 = 1.959963984540054
+
 
 @dataclass(frozen=True, repr=False)
-class HypothesisTest(Printed):
-    """A test of one estimate against a fixed value."""
+class HypothesisTest(Stored, Printed):
+    """A test of one estimate against a fixed value. Made by `Estimate.test`.
+
+    Attributes
+    ----------
+    statistic, pvalue : float
+        The statistic is positive where the estimate exceeds `null`.
+    null, alternative, method
+        As they were asked for.
+    df : float or None
+        Degrees of freedom, where the statistic follows Student's t rather than the normal law.
+    """
 
     statistic: float
     pvalue: float
     null: float
     alternative: Alternative
     method: IntervalMethod
+    df: float | None = None
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
         test = f"{self.method}, {self.alternative}, against {self.null:g}"
-        return f"z = {self.statistic:.3f}, {p_equals(self.pvalue)}", [("Test", test)]
+        return f"{stated(self.statistic, self.df)}, {p_equals(self.pvalue)}", [("Test", test)]
+
+
+def stated(statistic: float, df: float | None) -> str:
+    return f"{'z' if df is None else f't({df:.1f})'} = {statistic:.3f}"
+
+
+def finite_or_none(df: float) -> float | None:
+    """Degrees of freedom as results show them."""
+    return None if math.isinf(df) else df
 
 
 def normal_quantile(chance: float) -> float:
@@ -47,14 +71,28 @@ def critical_z(level: float) -> float:
     return -normal_quantile((1 - number_between("level", level)) / 2)
 
 
+def student(z: float, df: float) -> float:
+    """The value of Student's t that has the same tail as this positive z."""
+    if math.isinf(df):
+        return z
+    from scipy.special import stdtrit
+
+    return min(1e50, abs(float(stdtrit(df, max(normal_tail(z), 1e-300)))))
+
+
 def sided_pvalue(upper: float, lower: float, alternative: Alternative) -> float:
     """The p-value from both tails' chances."""
     tails = {"greater": upper, "less": lower, "two-sided": 2 * min(upper, lower)}
     return min(1.0, tails[alternative])
 
 
-def normal_pvalue(z: float, alternative: Alternative) -> float:
-    return sided_pvalue(normal_tail(z), normal_tail(-z), alternative)
+def tail_pvalue(statistic: float, alternative: Alternative, df: float | None = None) -> float:
+    """By the normal law, or by Student's t if there are degrees of freedom."""
+    if df is None:
+        return sided_pvalue(normal_tail(statistic), normal_tail(-statistic), alternative)
+    from scipy.special import stdtr
+
+    return sided_pvalue(float(stdtr(df, -statistic)), float(stdtr(df, statistic)), alternative)
 
 
 def standardised(gap: float, se: float, remedy: str) -> float:
@@ -85,8 +123,7 @@ def wald(share: float, se: float, z: float) -> tuple[float, float]:
 
 def logit_wald(share: float, se: float, z: float) -> tuple[float, float]:
     centre, half_width = logit(share), z * se / (share * (1 - share))
-    low, high = ((1 + math.tanh((centre + side * half_width) / 2)) / 2 for side in (-1, 1))
-    return low, high
+    return expit(centre - half_width), expit(centre + half_width)
 
 
 def logit(share: float) -> float:
@@ -95,3 +132,29 @@ def logit(share: float) -> float:
             f'The logit scale is undefined at an estimate of {share:g}. Use `method="score"`.'
         )
     return math.log(share / (1 - share))
+
+
+def expit(value: float) -> float:
+    return (1 + math.tanh(value / 2)) / 2
+
+
+def crossing(excess: Callable[[float], float], most: float) -> float:
+    """Where a function that is negative at 0 turns positive, or `most` if it does not by then.
+
+    This is regula falsi with the Illinois step. Importing SciPy's root finders would take
+    longer than most commands do.
+    """
+    low, high, at_low, at_high = 0.0, most, excess(0.0), excess(most)
+    if at_high <= 0:
+        return most
+    for _ in range(200):
+        middle = (low * at_high - high * at_low) / (at_high - at_low)
+        at_middle = excess(middle)
+        if (at_middle > 0) != (at_high > 0):
+            low, at_low = high, at_high
+        else:
+            at_low /= 2
+        high, at_high = middle, at_middle
+        if at_middle == 0 or abs(high - low) <= 1e-13 * high:
+            break
+    return high

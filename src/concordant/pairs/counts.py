@@ -7,6 +7,7 @@ import numpy as np
 
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import UndefinedError
+from concordant.storage import Stored
 
 KINDS = ("concordant", "discordant", "tied_score", "tied_outcome", "tied_both")
 
@@ -22,7 +23,7 @@ def as_integers(counts: Array) -> Array:
 
 
 @dataclass(frozen=True, repr=False)
-class PairCounts:
+class PairCounts(Stored):
     """How many pairs of each kind there are: exact integers, or sums of weights.
 
     `concordant`, `discordant` and `tied_score` are the comparable pairs. `tied_outcome` are

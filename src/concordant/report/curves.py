@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from concordant.binary.area import SketchedArea
 from concordant.binary.roc_analysis import Roc
 from concordant.inputs.errors import InputError
 from concordant.inputs.options import Seed, check_flag
@@ -32,7 +31,7 @@ def check_band(band: bool, rng: Seed) -> None:
 
 
 def plot_roc(
-    named: Sequence[tuple[Any, Roc | SketchedArea]],
+    named: Sequence[tuple[Any, Roc]],
     ax: Axes | None = None,
     band: bool = False,
     rng: Seed = 0,
@@ -44,7 +43,7 @@ def plot_roc(
     ]
     ax = axes_for(ax, SQUARE)
     for (name, result), limits in zip(named, bands, strict=True):
-        curve, style = result.curve, next_series(ax)
+        curve, style = result._evidence.outline, next_series(ax)
         points = curve.outline(CELLS)
         label = entry(name, f"AUC {stated(result, *interval)}")
         ax.plot(
@@ -59,7 +58,7 @@ def plot_roc(
 
 
 def plot_precision_recall(result: Roc, ax: Axes | None = None, name: Any = None) -> Axes:
-    ax, curve = axes_for(ax, SQUARE), result.curve
+    ax, curve = axes_for(ax, SQUARE), result._evidence.outline
     points = curve.outline(CELLS)
     # Precision swings widely among the first rows, so those are kept too.
     points = np.union1d(points, np.geomspace(1, points[-1], 2 * CELLS).astype(np.int64))[1:]
@@ -78,7 +77,7 @@ def plot_precision_recall(result: Roc, ax: Axes | None = None, name: Any = None)
 
 
 def plot_cap(result: Roc, ax: Axes | None = None, name: Any = None) -> Axes:
-    ax, curve = axes_for(ax, SQUARE), result.curve
+    ax, curve = axes_for(ax, SQUARE), result._evidence.outline
     points, total = curve.outline(CELLS), curve.cases + curve.controls
     ax.plot(
         (curve.tp[points] + curve.fp[points]) / total,

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 
-from concordant.binary.area import SketchedArea
 from concordant.binary.roc_analysis import Roc
-from concordant.report.about import About
 from concordant.inference.estimate import Estimate
-from concordant.inputs.errors import InputError, UndefinedError
+from concordant.inputs.errors import InputError
 from concordant.inputs.options import Seed
 from concordant.report import lattice
+from concordant.report.about import About
 from concordant.report.curves import check_band, plot_roc
 from concordant.report.estimates import draw_forest, forest_size, plot_over_time
 from concordant.report.style import SQUARE, WIDE
@@ -99,7 +98,11 @@ def drawings(
         yield Drawing(
             "Dynamic AUC over time.", WIDE, partial(plot_over_time, series, interval=interval)
         )
-    curves = [(name, result) for name, result in overall if isinstance(result, Roc | SketchedArea)]
+    curves = [
+        (name, result)
+        for name, result in overall
+        if isinstance(result, Roc) and result._evidence.drawable
+    ]
     forest = [_forest(overall, interval)] if overall else []
     if about["by"] or not 0 < len(curves) <= _MOST_CURVES:
         yield from forest

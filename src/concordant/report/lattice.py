@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon, Rectangle
 
-from concordant.binary.area import SketchedArea
 from concordant.binary.curve import Curve
 from concordant.binary.lattice import cell_edges, pair_cell
 from concordant.binary.roc_analysis import Roc
+from concordant.binary.scores import SketchedScores
 from concordant.inputs.columns import Array
 from concordant.report.curves import CELLS
 from concordant.report.style import axes_for, literal
@@ -26,12 +26,12 @@ _MARK = "#A63D00"
 
 
 def plot_lattice(
-    result: Roc | SketchedArea, ax: Axes | None = None, highlight: tuple[int, int] | None = None
+    result: Roc, ax: Axes | None = None, highlight: tuple[int, int] | None = None
 ) -> Axes:
     marked = (
         pair_cell(result, highlight) if highlight is not None and isinstance(result, Roc) else None
     )
-    ax, curve, pairs = axes_for(ax, SIZE), result.curve, result.pairs
+    ax, curve, pairs = axes_for(ax, SIZE), result._evidence.outline, result.pairs
     points = curve.outline(CELLS)
     path = np.column_stack([curve.fp[points] / curve.controls, curve.tp[points] / curve.cases])
     lower, upper = (_staircase(path, np.diff(points) == 1, side) for side in (0, 1))
@@ -50,7 +50,7 @@ def plot_lattice(
     order = "lowest" if isinstance(result, Roc) and result.lower else "highest"
     ax.set_xlabel(f"{result.controls:,} controls, {order} score first")
     ax.set_ylabel(f"{result.cases:,} cases, {order} score first")
-    if isinstance(result, Roc):
+    if not isinstance(result._evidence, SketchedScores):
         _rule(ax, result)
     if marked is not None:
         _mark(ax, curve, *marked)
@@ -78,7 +78,7 @@ def _staircase(path: Array, one_level: Array, upper: int) -> Array:
 
 def _rule(ax: Axes, result: Roc) -> None:
     """Lines between the cells if there are few, and ticks that give the scores."""
-    curve = result.curve
+    curve = result._evidence.outline
     few = max(result.cases, result.controls) <= _MOST_RULED
     for is_case, axis, reached, draw in (
         (False, ax.xaxis, curve.fp, ax.vlines),
@@ -94,7 +94,7 @@ def _rule(ax: Axes, result: Roc) -> None:
         else:
             places = np.linspace(0.1, 0.9, 5)
         scores = [
-            result.threshold_at(point)
+            result._threshold_at(point)
             for point in reached.searchsorted(places * reached[-1]).tolist()
         ]
         axis.set_ticks(places, [_score(score) for score in scores], fontsize=8.5)

@@ -1,27 +1,22 @@
 """`c_index` and `concordance`: the share of comparable pairs that a score puts in order."""
 
-from copy import copy
-from dataclasses import replace
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from concordant.inference.design import Design, cluster_codes, too_few
-from concordant.inference.estimate import PairEstimate
-from concordant.inference.intervals import IntervalMethod
-from concordant.inputs.columns import Array, Column, Data, as_column
+from concordant.inference.design import Design, cluster_codes
+from concordant.inputs.columns import Column, Data, as_column
 from concordant.inputs.errors import InputError, quoted
 from concordant.inputs.labels import COMPETING, EVENT
 from concordant.inputs.options import NanPolicy, check_choice
 from concordant.inputs.plain import are_bare, are_plain
 from concordant.inputs.rows import Rows, optional_column, usable_rows
 from concordant.inputs.scales import as_keys, one_value
-from concordant.pairs.counts import PairCounts, share_won
+from concordant.pairs.counts import share_won
 from concordant.pairs.ordered.harrell import count_plain_pairs
-from concordant.pairs.sorting.gathering import gathered
 from concordant.pairs.sorting.groups import group_codes
-from concordant.storage import lazy
-from concordant.survival.counting import WEIGHTINGS, PairRule, WeightedPairs
+from concordant.survival.counting import WEIGHTINGS, PairRule
+from concordant.survival.index import C_INDEX, Concordance, Jackknife, weigh
 from concordant.survival.sample import Followup, event_column, follow_up
 from concordant.survival.timeline import CensoringCurve, build_timeline
 
@@ -39,6 +34,8 @@ def c_index(
     entry: Data | None = None,
     strata: Data | None = None,
     cause: Any = None,
+    pos_label: Any = None,
+    censored: Any = None,
     censoring: tuple[Data, Data] | None = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -67,6 +64,9 @@ def c_index(
         Pairs stay within a stratum, and are then pooled.
     cause : number, optional
         The event code of interest. Other codes but 0 are competing events.
+    pos_label, censored : optional
+        Of two event labels, the one that marks an event, or else the other. With `cause`, the
+        censored label is 0 unless `censored` says otherwise.
     censoring : (time, event), optional
         Other rows, such as the training set, from which "uno" takes its censoring curve.
 
@@ -77,6 +77,7 @@ def c_index(
     """
     if (
         tau is entry is strata is cause is censoring is sample_weight is counts is None
+        and pos_label is censored is None
         and isinstance(weighting, str)
         and isinstance(nan_policy, str)
         and weighting == "harrell"
@@ -93,13 +94,13 @@ def c_index(
         tau,
         entry,
         strata,
-        cause,
+        {"cause": cause, "pos_label": pos_label, "censored": censored},
         censoring,
         sample_weight,
         counts,
         nan_policy,
     )
-    return share_won(*_weigh(rule, rows).count())
+    return share_won(*weigh(rule, rows).count())
 
 
 def concordance(
@@ -113,6 +114,8 @@ def concordance(
     entry: Data | None = None,
     strata: Data | None = None,
     cause: Any = None,
+    pos_label: Any = None,
+    censored: Any = None,
     censoring: tuple[Data, Data] | None = None,
     sample_weight: Data | None = None,
     counts: Data | None = None,
@@ -138,7 +141,7 @@ def concordance(
         tau,
         entry,
         strata,
-        cause,
+        {"cause": cause, "pos_label": pos_label, "censored": censored},
         censoring,
         sample_weight,
         counts,
@@ -156,101 +159,11 @@ def concordance(
         *([f"cause {quoted(cause)} against competing events"] if cause is not None else []),
         *(["censoring curve from other rows"] if censoring is not None else []),
     ]
-    result = Concordance(rule, design, tuple(options))
-    result._jackknife  # noqa: B018  a lack of pairs is refused now, not when the result is read
-    return result
-
-
-class _Jackknife(NamedTuple):
-    influence: Array
-    leads: Array
-    follows: Array
-
-
-class Concordance(PairEstimate):
-    """A C-index. Made by `concordance`."""
-
-    measure = "C-index"
-    se_method = "jackknife"
-
-    def __init__(self, rule: PairRule, design: Design, options: tuple[str, ...]) -> None:
-        self._rule, self._design, self._options = rule, design, options
-        self.n, self.dropped = design.n, design.rows.dropped
-
-    @property
-    def events(self) -> int:
-        """Rows with an event of the cause, also those after `tau`."""
-        is_event, counts = self.design.outcome[0] == EVENT, self.design.rows.counts
-        return int(np.count_nonzero(is_event) if counts is None else counts[is_event].sum())
-
-    def censored_ties(self) -> int:
-        """How many pairs of table rows are an event and another kind of exit at the same time."""
-        line = self._rule.line
-        after_events = np.flatnonzero(
-            ~line.new_time & (line.block_start == np.arange(line.rows.size))
-        )
-        others = line.block_stop[after_events] - after_events
-        return int(others @ (after_events - line.block_start[after_events - 1]))
-
-    def to_dict(self, level: float = 0.95, method: IntervalMethod = "score") -> dict[str, Any]:
-        return super().to_dict(level, method) | {"events": self.events}
-
-    @lazy
-    def _counts(self) -> tuple[float, float, float]:
-        return _weigh(self._rule, self.design.rows).count()
-
-    @lazy
-    def _jackknife(self) -> _Jackknife:
-        vars(self)["_counts"], pulls = _weigh(self._rule, self.design.rows).pulls()
-        influence, leads, follows = map(self._rule.line.in_row_order, pulls)
-        if self.design.rows.counts is not None:
-            influence /= np.maximum(self.design.rows.counts, 1)
-        return _Jackknife(influence, leads, follows)
-
-    def _estimate(self) -> float:
-        return share_won(*self._counts)
-
-    def _influence(self) -> Array:
-        return self._jackknife.influence
-
-    def _se(self) -> float:
-        return self.design.se(self._influence())
-
-    def _size(self) -> float:
-        _, leads, follows = self._jackknife
-        for side, role in (leads, "lead"), (follows, "follow in"):
-            if self.design.units(side) < 2:
-                units = "rows" if self.design.cluster is None else "clusters"
-                raise too_few(f"{units} that {role} a comparable pair")
-        return min(self.design.effective_size(leads), self.design.effective_size(follows))
-
-    def _pairs(self) -> PairCounts:
-        rule, rows = self._rule, self.design.rows
-        weighted = _weigh(rule, rows)
-        squares = None if rows.weight is None else weighted.mass * rows.weight.take(rule.line.rows)
-        five: Any = weighted.five_counts(self._counts, squares)
-        # Equal time weights divide by the weight at risk, which cancels one power of the unit.
-        return PairCounts(five, rows.unit**0.5 if rule.weighting == "equal" else rows.unit)
-
-    def _resampled(self, drawn: Array) -> Self:
-        result = copy(self)
-        result._design = self.design.redrawn(drawn)
-        result.n = result._design.n
-        result._counts  # noqa: B018  raises if the resample has no pair
-        return result
-
-    def _resampling_design(self) -> Design:
-        """A binary outcome is resampled within its classes, as for `roc`."""
-        status, time, *entry = self.design.outcome
-        high = time == time.max()
-        binary = not entry and (status == EVENT).all() and (high | (time == time.min())).all()
-        return replace(self.design, is_case=high) if binary else self.design
-
-    def _facts(self) -> list[tuple[str, str]]:
-        return [
-            ("Rows", f"{self.n:,} used ({self.events:,} events), {self.dropped:,} dropped"),
-            ("Options", "; ".join([*self._options, *self.design.facts()])),
-        ]
+    evidence = Jackknife(rule, design)
+    evidence.influence()  # a lack of pairs is refused now, not when the result is read
+    return Concordance(
+        C_INDEX, evidence, "jackknife", design.n, rows.dropped, (*options, *design.facts())
+    )
 
 
 def _plain_c_index(outcome: Data, event: Data, risk: Data, predicted: Data) -> float | None:
@@ -273,11 +186,6 @@ def _plain_c_index(outcome: Data, event: Data, risk: Data, predicted: Data) -> f
     return share_won(lost, won, tied) if risk is None else share_won(won, lost, tied)
 
 
-def _weigh(rule: PairRule, rows: Rows) -> WeightedPairs:
-    mass = rows.mass()
-    return WeightedPairs(rule, None if mass is None else gathered(mass, rule.line.rows))
-
-
 def _prepare(
     outcome: Data,
     event: Data,
@@ -287,13 +195,14 @@ def _prepare(
     tau: Any,
     entry: Data,
     strata: Data,
-    cause: Any,
+    labels: dict[str, Any],
     censoring: Any,
     sample_weight: Data,
     counts: Data,
     nan_policy: str,
     cluster: Column | None = None,
 ) -> tuple[PairRule, Rows, Followup]:
+    cause = labels["cause"]
     _check_options(event, risk, predicted, weighting, entry, cause, censoring)
     time, events = as_column("outcome", outcome), event_column(event)
     score = as_column("predicted", predicted) if risk is None else as_column("risk", risk)
@@ -305,7 +214,7 @@ def _prepare(
         rows,
         time,
         events,
-        cause=cause,
+        **labels,
         entry=entries,
         censoring=censoring,
         horizons=None if tau is None else one_value("tau", tau),

@@ -6,59 +6,109 @@ import numpy as np
 
 from concordant import limits
 from concordant.binary.roc_analysis import Roc
-from concordant.inference.comparison import by_key
 from concordant.inference.design import Design, cluster_codes
-from concordant.inference.display import Printed, with_interval
+from concordant.inference.display import Printed
+from concordant.inference.estimate import Estimate, Measure
 from concordant.inference.intervals import IntervalMethod
+from concordant.inference.over_time import by_key
 from concordant.inputs.columns import Array, Column, Data, as_column, as_columns
 from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
 from concordant.inputs.labels import CENSORED, EVENT
-from concordant.inputs.options import NanPolicy, check_limit, is_several
+from concordant.inputs.options import NanPolicy, check_limit
 from concordant.inputs.rows import Rows, optional_column, usable_rows
-from concordant.inputs.scales import as_keys, on_one_scale, one_value
+from concordant.inputs.scales import as_keys, on_one_scale, one_value, some_values
+from concordant.inputs.spelling import readable
 from concordant.pairs.runtime.threads import map_threads
 from concordant.pairs.sorting.ordering import Ranks, rank_rows
-from concordant.storage import Stored
+from concordant.storage import Stored, lazy
+from concordant.survival.at_time import Cohort, MeanOverTime, TimeScores
 from concordant.survival.sample import Followup, event_column, follow_up
-from concordant.survival.time_roc import Cohort, RankedRisk, TimeRoc
 from concordant.survival.timeline import CensoringCurve, Timeline, build_timeline, inverse_censoring
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class DynamicAuc(Stored, Printed):
-    """The AUC at each of `times`. Arrays are in the order that the times were given."""
+DYNAMIC_AUC = Measure("Dynamic AUC")
 
-    def __init__(
-        self, times: Array, by_time: tuple[TimeRoc, ...], mean: float, facts: list[tuple[str, str]]
-    ) -> None:
-        self.times, self.by_time, self._stated = times, by_time, facts
+
+class DynamicAuc(Stored, Printed):
+    """The AUC at each of several times. Made by `dynamic_auc`.
+
+    Attributes
+    ----------
+    times : ndarray
+        In the order that they were given, as are all arrays here.
+    by_time : tuple of Roc
+        The curve at each time, which is also an `Estimate`.
+    n, dropped, se_method
+        As on an `Estimate`.
+    """
+
+    def __init__(self, times: Array, by_time: tuple[Roc, ...], options: tuple[str, ...]) -> None:
+        self.times, self.by_time, self._options = times, by_time, options
         first = by_time[0]
         self.n, self.dropped, self.se_method = first.n, first.dropped, first.se_method
-        self.mean = mean
-        """The AUCs' mean, weighted by the share of events that each time adds."""
 
     @property
     def estimate(self) -> Array:
+        """The AUC at each time."""
         return np.array([result.estimate for result in self.by_time])
 
     @property
     def se(self) -> Array:
+        """The standard error at each time."""
         return np.array([result.se for result in self.by_time])
 
+    @lazy
+    def mean(self) -> float:
+        """The AUCs' mean, weighted by the share of events that each time adds."""
+        return self.estimate_mean().estimate
+
+    def estimate_mean(self) -> Estimate:
+        """Estimate `mean`. Its error allows for the weights being estimated too.
+
+        Returns
+        -------
+        Estimate
+        """
+        times: Any = tuple(result._evidence for result in self.by_time)
+        options = (f"over {len(times):,} times", *self._options)
+        measure = Measure("Mean dynamic AUC")
+        return Estimate(measure, MeanOverTime(times), self.se_method, self.n, self.dropped, options)
+
     def ci(self, level: float = 0.95, method: IntervalMethod = "score") -> tuple[Array, Array]:
-        """(low, high): pointwise intervals."""
+        """Give pointwise intervals.
+
+        Parameters
+        ----------
+        level, method
+            As in `Estimate.ci`.
+
+        Returns
+        -------
+        low, high : ndarray
+        """
         low, high = np.array([result.ci(level, method) for result in self.by_time]).T
         return low, high
 
     def roc(self, t: Any) -> Roc:
-        """The ROC curve at one of `times`."""
+        """Give the ROC curve at one time.
+
+        Parameters
+        ----------
+        t
+            One of `times`.
+
+        Returns
+        -------
+        Roc
+        """
         times, wanted = on_one_scale(as_column("times", self.times), one_value("t", t))
         if wanted[0] not in times:
             raise InputError(
-                "`t` must be one of the times {values}, not {value}.",
-                values=listed(self.times),
+                "`t` must be one of the times {times}, not {value}.",
+                times=listed(self.times),
                 value=quoted(t),
             )
         return self.by_time[int(np.argmax(times == wanted[0]))]
@@ -70,6 +120,18 @@ class DynamicAuc(Stored, Printed):
         return plot_over_time([(label, self.times, self.by_time)], ax)
 
     def to_dict(self, level: float = 0.95, method: IntervalMethod = "score") -> dict[str, Any]:
+        """Give plain values for JSON, without any row.
+
+        Parameters
+        ----------
+        level, method
+            As in `Estimate.ci`.
+
+        Returns
+        -------
+        dict
+            A list for each key that depends on the time.
+        """
         rows = [result.to_dict(level, method) for result in self.by_time]
         shared = {
             "mean": self.mean,
@@ -82,14 +144,14 @@ class DynamicAuc(Stored, Printed):
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
         facts = []
         for time, result in zip(self.times, self.by_time, strict=True):
-            try:
-                text = with_interval(result.estimate, *result.ci())
-            except UndefinedError:
-                text = f"{result.estimate:.3f} (no interval)"
-            facts.append(
-                (f"At {time}", f"{text}; {result.cases:,} cases, {result.controls:,} controls")
-            )
-        return f"Dynamic AUC, mean {self.mean:.3f}", [*facts, *self._stated]
+            sizes = f"{result.cases:,} cases, {result.controls:,} controls"
+            facts.append((f"At {readable(time)}", f"{result._headline()}; {sizes}"))
+        return f"Dynamic AUC, mean {self.mean:.3f}", [
+            *facts,
+            ("Method", f"score intervals; {self.se_method} standard errors"),
+            ("Rows", f"{self.n:,} used, {self.dropped:,} dropped"),
+            ("Options", "; ".join(self._options)),
+        ]
 
 
 def dynamic_auc(
@@ -99,6 +161,8 @@ def dynamic_auc(
     risk: Data,
     times: Data,
     cause: Any = None,
+    pos_label: Any = None,
+    censored: Any = None,
     censoring: tuple[Data, Data] | None = None,
     sample_weight: Data | None = None,
     cluster: Data | None = None,
@@ -119,7 +183,7 @@ def dynamic_auc(
         raise InputError("`event` is needed. Pass event=True if no row is censored.")
     exits, events = as_column("time", time), event_column(event)
     risks, clusters = as_columns("risk", risk)[0], optional_column("cluster", cluster)
-    horizons = as_column("times", times) if is_several(times) else one_value("times", times)
+    horizons = some_values("times", times)
     usable_rows([horizons], nan_policy=None)
     check_limit("`times`", horizons.values.size, limits.TIMES, "Use a coarser grid.")
     if len(risks) not in (1, horizons.values.size):
@@ -128,33 +192,26 @@ def dynamic_auc(
             "Give one column, or one for each time."
         )
     rows = usable_rows([exits, events, *risks, clusters], sample_weight, None, nan_policy).owned()
-    followup = follow_up(rows, exits, events, cause=cause, horizons=horizons, censoring=censoring)
+    labels = {"cause": cause, "pos_label": pos_label, "censored": censored}
+    followup = follow_up(
+        rows, exits, events, **labels, entry=None, horizons=horizons, censoring=censoring
+    )
     design = Design(
         rows, (followup.status, followup.time.copy()), cluster_codes(clusters, rows), unbiased=True
     )
     options = [
         *([f"cause {quoted(cause)} against competing events"] if cause is not None else []),
         "censoring weights from " + ("these rows" if censoring is None else "other rows"),
+        *design.facts(),
     ]
     shown = horizons.labels(horizons.values).copy()
-    curves, mean = _curves(
-        followup, [column.take(rows.kept) for column in risks], design, shown, options
-    )
-    return DynamicAuc(
-        shown,
-        curves,
-        mean,
-        [
-            ("Method", f"score intervals; {curves[0].se_method} standard errors"),
-            ("Rows", f"{design.n:,} used, {rows.dropped:,} dropped"),
-            ("Options", "; ".join([*options, *design.facts()])),
-        ],
-    )
+    kept = [column.take(rows.kept) for column in risks]
+    return DynamicAuc(shown, _curves(followup, kept, design, shown, options), tuple(options))
 
 
 def _curves(
     followup: Followup, risks: list[Column], design: Design, shown: Array, options: list[str]
-) -> tuple[tuple[TimeRoc, ...], float]:
+) -> tuple[Roc, ...]:
     horizons, size = followup.horizons, design.size
     assert horizons is not None
     keyed = [as_keys(column) for column in risks]
@@ -162,34 +219,32 @@ def _curves(
     time = followup.time.take(line.rows)
     ended = time.searchsorted(horizons, "right")
     _check_horizons(line.status, ended, shown)
-    cohort, survivor_weights, incidence = _weigh_cohort(followup, line, time, ended, design)
+    cohort, survivor_weights = _weigh_cohort(followup, line, time, ended, design)
 
-    def ranked(column: int) -> RankedRisk:
+    def ranked(column: int) -> tuple[Ranks, Array]:
         keys = keyed[column][0].take(line.rows)
-        ranks = rank_rows(keys) if column else Ranks(line.rank, int(line.levels[0]))
-        return RankedRisk(ranks, keys, keyed[column][1])
+        return rank_rows(keys) if column else Ranks(line.rank, int(line.levels[0])), keys
 
     ranked_risks = map_threads(ranked, range(len(risks)), size * len(risks))
+    sizes = design.n, design.rows.dropped
 
-    def measured(k: int) -> TimeRoc:
-        stated = (f"at time {shown[k]}", *options)
-        curve = TimeRoc(
-            cohort, ranked_risks[k % len(risks)], design, ended[k], survivor_weights[k], stated
+    def measured(k: int) -> Roc:
+        column, stated = k % len(risks), (f"at time {readable(shown[k])}", *options)
+        scores = TimeScores(
+            cohort, *ranked_risks[column], design, int(ended[k]), float(survivor_weights[k])
         )
-        if not np.isfinite(curve.estimate):
+        if not np.isfinite(scores.share()):
             raise UndefinedError("`sample_weight` is too extreme to compute with. Check it.")
-        return curve
+        return Roc(DYNAMIC_AUC, scores, keyed[column][1], "influence-function", *sizes, stated)
 
-    curves = map_threads(measured, range(horizons.size), size * horizons.size if size > 5000 else 0)
-    ascending = np.argsort(ended, kind="stable")
-    gains = np.diff(incidence[ascending], prepend=0)
-    return tuple(curves), float(np.average([curves[k].estimate for k in ascending], weights=gains))
+    work = size * horizons.size if size > 5000 else 0
+    return tuple(map_threads(measured, range(horizons.size), work))
 
 
 def _weigh_cohort(
     followup: Followup, line: Timeline, time: Array, ended: Array, design: Design
-) -> tuple[Cohort, Array, Array]:
-    """The cohort, and at each time a survivor's weight and the cause's cumulative incidence."""
+) -> tuple[Cohort, Array]:
+    """The cohort, and a survivor's weight at each time."""
     assert followup.horizons is not None
     given, cluster = design.rows.weight, design.cluster
     weight = np.ones(time.size) if given is None else given.take(line.rows)
@@ -211,9 +266,7 @@ def _weigh_cohort(
             unbiased=True,
         ),
     )
-    survivor_weights = inverse_censoring(curve.at(followup.horizons), ended < time.size, remedy)
-    incidence = np.cumsum(weight * inverse_censoring(own.before_rows, line.status == EVENT, remedy))
-    return cohort, survivor_weights, incidence[ended - 1]
+    return cohort, inverse_censoring(curve.at(followup.horizons), ended < time.size, remedy)
 
 
 def _check_horizons(status: Array, ended: Array, shown: Array) -> None:

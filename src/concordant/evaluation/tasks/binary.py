@@ -80,7 +80,9 @@ class BinaryTask(RangedTask):
             )
 
         rows, cases = count_rows(columns), count_rows(columns, columns["outcome"].values)
-        result = self._result(labels, _sizes(cases, rows - cases, dropped), self._each_score(columns, area))
+        result = self._result(
+            labels, _sizes(cases, rows - cases, dropped), self._each_score(columns, area)
+        )
         result.details = [
             self.curve.values(curve, name, self.inference) if isinstance(curve, Roc) else {}
             for name, curve in zip(self.variables.scores, result.estimates, strict=True)
@@ -89,7 +91,9 @@ class BinaryTask(RangedTask):
 
     def measure_store(self, store: Store, encoder: RowEncoder) -> Results:
         variables, unit = self.variables, encoder.weight_unit
-        found = measure_areas(store, variables.score_keys, variables.pairs, unit, bool(variables.by))
+        found = measure_areas(
+            store, variables.score_keys, variables.pairs, unit, bool(variables.by)
+        )
         results = Results([], levels=encoder.levels)
         for labels, code in encoder.groups.items():
             results.groups.append(self._from_ranges(labels, found.get(code), encoder.dropped[code]))

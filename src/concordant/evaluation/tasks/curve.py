@@ -97,7 +97,9 @@ class CurveRequest:
         row = {"positive_when": "<=" if point.lower else ">="} | point.to_dict(level)
         try:
             if chosen and self.n_resamples is not None:
-                again = result.bootstrap_threshold(choose, n_resamples=self.n_resamples, rng=self.rng)
+                again = result.bootstrap_threshold(
+                    choose, n_resamples=self.n_resamples, rng=self.rng
+                )
                 row["threshold_low"], row["threshold_high"] = again.ci(level)
                 row["out_of_bag_sensitivity"] = again.sensitivity
                 row["out_of_bag_specificity"] = again.specificity

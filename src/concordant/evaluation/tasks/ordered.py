@@ -12,7 +12,8 @@ from concordant.inputs.errors import quoted
 from concordant.inputs.scales import as_keys
 from concordant.reading.selection import Role
 from concordant.report.text import visible
-from concordant.survival.concordance import Concordance, concordance
+from concordant.survival.concordance import concordance
+from concordant.survival.index import Concordance
 
 
 @dataclass(frozen=True)

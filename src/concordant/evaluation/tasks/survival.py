@@ -17,9 +17,10 @@ from concordant.inputs.options import check_choice, check_single
 from concordant.inputs.scales import as_keys, one_value
 from concordant.reading.labels import resolve_label
 from concordant.reading.selection import Role
-from concordant.survival.concordance import Concordance, Weighting, concordance
+from concordant.survival.concordance import Weighting, concordance
 from concordant.survival.counting import WEIGHTINGS
 from concordant.survival.dynamic import dynamic_auc
+from concordant.survival.index import Concordance
 from concordant.survival.sample import follow_up
 
 _INDEXES = {

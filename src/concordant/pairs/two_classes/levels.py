@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Floats
 from concordant.pairs.runtime.compiling import AHEAD, kernel, prefetch, unsigned
 
 CONTROL, CASE = 0, 1
@@ -100,6 +100,29 @@ def measure_places(weight: Array, squares: Array) -> tuple[float, ...]:
 
 
 @kernel
+def measure_influence(weight: Floats, squares: Floats, influence: Floats, sums: Floats) -> None:
+    """Moments of `influence[class, step]`, whose steps run from the highest level down.
+
+    `sums[class]` gets the class's weight, its weighted total of influence, its squared weights,
+    and the mean and the scatter of the influence under those squares.
+    """
+    top = len(weight) - 1
+    for side in CONTROL, CASE:
+        mass = total = square = mean = scatter = 0.0
+        for step in range(len(weight)):
+            level, value = unsigned(top - step), influence[side, unsigned(step)]
+            mass += weight[level, side]
+            total += weight[level, side] * value
+            square += squares[level, side]
+            mean += squares[level, side] * value
+        mean = mean / square if square else 0.0
+        for step in range(len(weight)):
+            scatter += squares[unsigned(top - step), side] * (influence[side, step] - mean) ** 2
+        sums[side, 0], sums[side, 1], sums[side, 2] = mass, total, square
+        sums[side, 3], sums[side, 4] = mean, scatter
+
+
+@kernel
 def add_rows(rank: Array, is_case: Array, amounts: Array, weight: Array) -> None:
     for row in range(rank.size):
         weight[unsigned(rank[row]), unsigned(is_case[row])] += amounts[row]
@@ -141,8 +164,9 @@ def count_resamples(
 
 
 @kernel
-def accumulate(weight: Array, reached: Array) -> None:
-    reached[CONTROL, 0] = reached[CASE, 0] = controls = cases = 0.0
+def accumulate(weight: Floats, controls: float, cases: float, reached: Floats) -> None:
+    """`reached[class, p]`: the weight in the p highest levels, on top of that given."""
+    reached[CONTROL, 0], reached[CASE, 0] = controls, cases
     for point in range(1, len(weight) + 1):
         controls += weight[unsigned(len(weight) - point), CONTROL]
         cases += weight[unsigned(len(weight) - point), CASE]

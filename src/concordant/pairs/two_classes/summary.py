@@ -3,7 +3,6 @@
 Summaries of disjoint ranges combine exactly. That gives threads, files beyond memory and Spark.
 """
 
-import math
 from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
@@ -34,10 +33,6 @@ class ClassSummary(NamedTuple):
             self.mean_place + gap * share,
             self.scatter + above.scatter + gap * gap * self.squares * share,
         )
-
-    @property
-    def effective_size(self) -> float:
-        return self.weight * self.weight / self.squares
 
 
 class Summary(NamedTuple):
@@ -95,19 +90,19 @@ class Summary(NamedTuple):
             (self.concordant, self.discordant, self.tied, tied_outcome, self.tied_both), unit
         )
 
-    def delong_se(self) -> float:
-        """Needs two rows in each class."""
+    def squared_influence(self) -> tuple[float, float]:
+        """The controls' and the cases' sums of squared influences on the AUC."""
         if self.all_alike:
-            return 0.0  # exactly, which rounding would spoil
-        lost = share_won(self.discordant, self.concordant, self.tied)
-        variance = 0.0
-        for own, other, share in (
-            (self.cases, self.controls, self.auc),
-            (self.controls, self.cases, lost),
-        ):
+            return 0.0, 0.0  # exactly, which rounding would spoil
+
+        def squares(own: ClassSummary, other: ClassSummary, share: float) -> float:
             scatter = own.scatter + own.squares * (own.mean_place - share * other.weight) ** 2
-            variance += own.rows / (own.rows - 1) * scatter / own.weight**2 / other.weight**2
-        return math.sqrt(variance)
+            return scatter / own.weight**2 / other.weight**2
+
+        lost = share_won(self.discordant, self.concordant, self.tied)
+        return squares(self.controls, self.cases, lost), squares(
+            self.cases, self.controls, self.auc
+        )
 
 
 def combine(ascending: Iterable[Summary]) -> Summary:

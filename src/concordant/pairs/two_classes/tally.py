@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,13 +34,21 @@ class Tally:
     """Sums of squared sampling weights, shaped like `weight`. None if rows are only counted."""
 
     def summary(self) -> Summary:
-        levels = self.keys.size
-        ranges = [slice(start, start + _RANGE_LEVELS) for start in range(0, levels, _RANGE_LEVELS)]
-        total = combine(map_threads(self._summarise, ranges, levels))
+        total = combine(map_threads(self._summarise, self.ranges(), self.keys.size))
         return total._replace(
             controls=total.controls._replace(rows=self.rows[CONTROL]),
             cases=total.cases._replace(rows=self.rows[CASE]),
         )
+
+    def ranges(self) -> list[slice]:
+        """Ascending ranges of levels, each small enough to stay in the cache."""
+        starts = range(0, self.keys.size, _RANGE_LEVELS)
+        return [slice(start, start + _RANGE_LEVELS) for start in starts]
+
+    def within(self, levels: slice) -> "Tally":
+        """Some levels alone. `rows` stays that of the whole."""
+        squares = None if self.squares is None else self.squares[levels]
+        return Tally(self.keys[levels], self.weight[levels], self.rows, squares)
 
     def count_pairs(self) -> tuple[float, ...]:
         """Concordant, discordant and tied pairs, without the work that a variance needs."""
@@ -56,9 +65,9 @@ class Tally:
     def _summarise(self, levels: slice) -> Summary:
         weight = self.weight[levels]
         squares = weight if self.squares is None else self.squares[levels]
-        sums = [*self._count(weight), *passes.measure_places(weight, squares)]
-        if self.squares is None and (sums[3] + sums[4]) ** 2 >= EXACT_FLOATS:
-            sums[7] = ((as_integers(weight) ** 2).sum() - sums[3] - sums[4]) // 2
+        sums = LevelSums(*self._count(weight), *passes.measure_places(weight, squares))
+        if self.squares is None and (rows := sums.controls + sums.cases) ** 2 >= EXACT_FLOATS:
+            sums = sums._replace(tied_both=((as_integers(weight) ** 2).sum() - rows) // 2)
         return summary_from(sums, (0, 0), whole=self.squares is None)
 
     def merged(self, other: "Tally") -> "Tally":
@@ -90,18 +99,43 @@ class Tally:
         return Tally(self.keys[held], self.weight.take(held, axis=0), self.rows, squares)
 
 
-def summary_from(sums: list[float], rows: Sequence[int], *, whole: bool) -> Summary:
-    """From what `count_binary_pairs` and then `measure_places` return."""
-    concordant, discordant, tied, controls, cases, control_squares, case_squares, tied_both = (
-        map(int, sums[:8]) if whole else sums[:8]
-    )
+class LevelSums(NamedTuple):
+    """What `count_binary_pairs` and then `measure_places` return. `ClassSummary` has the terms."""
+
+    concordant: float
+    discordant: float
+    tied: float
+    controls: float
+    cases: float
+    control_squares: float
+    case_squares: float
+    tied_both: float
+    control_mean_place: float
+    control_scatter: float
+    case_mean_place: float
+    case_scatter: float
+
+
+def summary_from(values: Sequence[float], rows: Sequence[int], *, whole: bool) -> Summary:
+    """From `LevelSums`. If the weights are `whole` counts, the totals become exact integers."""
+    sums, number = LevelSums(*values), int if whole else float
+    cases, controls = number(sums.cases), number(sums.controls)
     return Summary(
-        ClassSummary(rows[CASE], cases, cases if whole else case_squares, *sums[10:]),
-        ClassSummary(rows[CONTROL], controls, controls if whole else control_squares, *sums[8:10]),
-        concordant,
-        discordant,
-        tied,
-        tied_both,
+        ClassSummary(
+            rows[CASE],
+            cases,
+            cases if whole else sums.case_squares,
+            sums.case_mean_place,
+            sums.case_scatter,
+        ),
+        ClassSummary(
+            rows[CONTROL],
+            controls,
+            controls if whole else sums.control_squares,
+            sums.control_mean_place,
+            sums.control_scatter,
+        ),
+        *map(number, (sums.concordant, sums.discordant, sums.tied, sums.tied_both)),
     )
 
 
@@ -173,10 +207,15 @@ def _tally(
     )
 
 
+def level_influence(weight: Array) -> tuple[float, Array]:
+    """The AUC, and the influence on it of a unit of weight at each level and class."""
+    by_level = np.empty_like(weight)
+    return passes.level_influence(weight, by_level), by_level
+
+
 def unit_influence(weight: Array, ranks: Ranks, is_case: Array) -> tuple[float, Array]:
     """The AUC, and each row's influence on it per unit of the row's weight."""
-    by_level = np.empty_like(weight)
-    auc = passes.level_influence(weight, by_level)
+    auc, by_level = level_influence(weight)
     return auc, read_by_level(ranks, is_case, by_level)
 
 
@@ -203,10 +242,10 @@ def resampled_aucs(ranks: Ranks, is_case: Array, weight: Array | None, counts: A
     return aucs
 
 
-def accumulate_from_top(weight: Array) -> Array:
-    """Controls' and cases' weight in the 0, 1, 2, ... highest levels."""
+def accumulate_from_top(weight: Array, above: Sequence[float] = (0.0, 0.0)) -> Array:
+    """Controls' and cases' weight in the 0, 1, 2, ... highest levels, and `above` them."""
     reached = np.empty((2, len(weight) + 1))
-    passes.accumulate(weight, reached)
+    passes.accumulate(weight, float(above[CONTROL]), float(above[CASE]), reached)
     return reached
 
 
