@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from concordant.inputs.columns import Array, Column, Data
+from concordant.inputs.columns import Array, Column, Data, Flags, Floats, Keys
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.labels import mark_cases
 from concordant.inputs.matrix import ScoreMatrix
@@ -15,7 +15,7 @@ from concordant.inputs.rows import Rows, usable_rows
 from concordant.inputs.scales import Scale, as_keys
 from concordant.pairs.counts import share_won
 from concordant.pairs.two_classes.classes import count_class_pairs, split_classes
-from concordant.pairs.two_classes.hashing import MANY_ROWS, tally_few_scores
+from concordant.pairs.two_classes.hashing import seem_few, tally_few_scores
 from concordant.pairs.two_classes.tally import (
     Tally,
     tally_classes,
@@ -25,13 +25,14 @@ from concordant.pairs.two_classes.tally import (
 
 _NEGLIGIBLE_WEIGHT = 1e-100
 _SHORT_COLUMN, _MANY_COLUMNS = 300, 32
+_HASHED_ROWS = 2**16
 
 
 @dataclass(slots=True)
 class BinarySample:
     """The kept rows. A higher key points to a case, whatever the caller's direction."""
 
-    keys: Array
+    keys: Keys
     is_case: Array
     scale: Scale
     rows: Rows
@@ -56,7 +57,7 @@ def binary_sample(
     return BinarySample(keys, is_case, scale, rows)
 
 
-def check_classes(is_case: Array, rows: Rows) -> None:
+def check_classes(is_case: Flags, rows: Rows) -> None:
     cases = int(np.count_nonzero(is_case))
     if cases in (0, is_case.size):
         raise one_class(cases > 0, rows.kept is not None)
@@ -87,22 +88,22 @@ def suits_blocks(matrix: ScoreMatrix) -> bool:
     return is_short or matrix.sparse is not None
 
 
-def plain_auc(labels: Array, keys: Array) -> float | None:
+def plain_auc(labels: Array, keys: Keys) -> float | None:
     """The AUC of unweighted 0/1 labels, checked in the pass that reads them.
 
     None means that something is unusual, and the full checks must say what.
     """
     if not are_plain(labels, keys):
         return None
-    if keys.size >= MANY_ROWS and (tally := tally_few_scores(labels, keys)):
-        return tally.summary().auc if all(tally.rows) else None
-    classes = split_classes(labels, keys)
-    if classes is None or not 0 < classes[0].size < keys.size:
+    read = _read_unweighted(labels, keys)
+    if isinstance(read, Tally):
+        return read.summary().auc if all(read.rows) else None
+    if read is None or not 0 < read[0].size < keys.size:
         return None
-    return share_won(*count_class_pairs(*classes))
+    return share_won(*count_class_pairs(*read))
 
 
-def checked_auc(is_case: Array, keys: Array, mass: Array | None) -> float:
+def checked_auc(is_case: Flags, keys: Keys, mass: Floats | None) -> float:
     """The AUC of checked rows that hold both classes."""
     if mass is None:
         area = plain_auc(is_case, keys)
@@ -111,11 +112,22 @@ def checked_auc(is_case: Array, keys: Array, mass: Array | None) -> float:
     return weighted_auc(keys, is_case, mass)
 
 
-def checked_tally(is_case: Array, keys: Array, weight: Array | None, counts: Array | None) -> Tally:
+def checked_tally(
+    is_case: Flags, keys: Keys, weight: Floats | None, counts: Floats | None
+) -> Tally:
+    """The tally of checked rows, which may lack a class."""
     if weight is not None or counts is not None:
         return tally_rows(keys, is_case, weight, counts)
-    if tally := tally_few_scores(is_case, keys):
+    read = _read_unweighted(is_case, keys)
+    assert read is not None
+    return read if isinstance(read, Tally) else tally_classes(*read)
+
+
+def _read_unweighted(labels: Array, keys: Keys) -> Tally | tuple[Keys, Keys] | None:
+    """A tally if hashing makes it quickly, or else the cases' and the controls' keys to sort.
+
+    None if a label is not 0 or 1, or a key is NaN.
+    """
+    if keys.size >= _HASHED_ROWS and seem_few(keys) and (tally := tally_few_scores(labels, keys)):
         return tally
-    classes = split_classes(is_case, keys)
-    assert classes is not None
-    return tally_classes(*classes)
+    return split_classes(labels, keys)

@@ -1,6 +1,7 @@
 """The exact test in the cells of a screen that is small enough for it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,8 @@ def exact_tests(
         nearer_tail = np.minimum(won, cases * controls - won)
         all_tied = 2 * won == cases * controls
         wanted &= (np.minimum(cases, controls) * nearer_tail <= QUICK_CELLS) | all_tied
+    if not wanted.any():
+        return {}
     tests = {}
     for cell, ties in _ties(matrix, codes, reference, wanted):
         m, n = int(cases[cell]), int(controls[cell])
@@ -61,6 +64,8 @@ def _ties(
     matrix: ScoreMatrix, codes: NDArray[np.int32], reference: bool, wanted: NDArray[np.bool_]
 ) -> Iterator[tuple[tuple[int, int], Floats]]:
     """For each wanted cell, its rows at each ascending score. Group g has the code g + 1."""
+    if matrix.sparse is not None:
+        matrix = replace(matrix, sparse=matrix.sparse.tocsc())
     for column in np.flatnonzero(wanted.any(axis=0)).tolist():
         scores = matrix.block(slice(column, column + 1))[:, 0]
         for group in np.flatnonzero(wanted[:, column]).tolist():

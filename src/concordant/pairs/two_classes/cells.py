@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from concordant.inputs.columns import Array, Ints
 from concordant.pairs.runtime.compiling import kernel, unsigned
+from concordant.pairs.sorting.ordering import order_rows
 from concordant.pairs.two_classes.entries import Entries
 
 _FIELDS = (
@@ -32,6 +33,9 @@ _FIELDS = (
     "highest_tie",
 )
 CELL = np.dtype([(name, np.float64) for name in _FIELDS], align=True)
+
+_LONG_LINE = 2**12
+"""From here on, `order_rows` on each line is quicker than one `argsort` of them all."""
 
 _PADDING = 2**63 - 1
 _Powers = tuple[float, float, float, float, float]
@@ -60,10 +64,16 @@ def count_cells(
         for part, width in tables:
             table = keys[part].reshape(-1, width)
             _pad(table, starts - part.start, stops - starts)
-            _rank(table, apart[part].reshape(-1, width), table.argsort(), bits)
-            table.sort()  # by code within each tie
+            if _rank(table, apart[part].reshape(-1, width), _order_lines(table), bits):
+                table.sort()  # by code within each tie
     _sweep_columns(keys, starts, stops, bits, reference, cells)
     return cells
+
+
+def _order_lines(table: NDArray[np.int64]) -> NDArray[np.int64]:
+    if table.shape[1] < _LONG_LINE:
+        return table.argsort()
+    return np.array([order_rows(line, threads=1).rows for line in table], np.int64)
 
 
 def _lay_out(lengths: NDArray[np.int64]) -> tuple[NDArray[np.int64], list[tuple[slice, int]], int]:
@@ -147,8 +157,12 @@ def _pad(table: NDArray[np.int64], starts: NDArray[np.int64], lengths: NDArray[n
 @kernel
 def _rank(
     table: NDArray[np.int64], codes: NDArray[np.int32], order: NDArray[np.int64], bits: int
-) -> None:
-    """Turn lines of bare scores into keys of their ranks. Only a score of 0 gets the rank 0."""
+) -> bool:
+    """Turn lines of bare scores into keys of their ranks, in the `order` that sorts the scores.
+
+    Only a score of 0 gets the rank 0. Returns whether the codes of some tie are out of order.
+    """
+    unsorted = False
     for line in range(len(table)):
         scores, ranked = table[line], order[line]
         rank, last = 0, 0
@@ -160,6 +174,9 @@ def _rank(
             ranked[at] = _PADDING if last == _PADDING else signed << bits | codes[line, row]
         for at in range(scores.size):
             scores[at] = ranked[at]
+        for at in range(scores.size - 1):
+            unsorted |= ranked[unsigned(at + 1)] < ranked[at]
+    return unsorted
 
 
 @kernel

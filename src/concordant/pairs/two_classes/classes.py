@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Array, Flags, Floats, Ints, Keys
 from concordant.pairs.runtime.compiling import AHEAD, kernel, prefetch, unsigned, zeroed
 from concordant.pairs.runtime.threads import even_slices, map_threads, threads_for
 from concordant.pairs.sorting.merging import count_sorted_pairs
@@ -12,7 +12,7 @@ _FEW_PAIRS = 2**13
 """Up to here, comparing every pair is quicker than sorting."""
 
 
-def split_classes(labels: Array, keys: Array) -> tuple[Array, Array] | None:
+def split_classes(labels: Array, keys: Keys) -> tuple[Keys, Keys] | None:
     """Copies of the cases' and the controls' keys. None if a label is not 0 or 1, or a key NaN."""
     size = keys.size
     split = np.empty(size, keys.dtype)
@@ -34,7 +34,7 @@ def split_classes(labels: Array, keys: Array) -> tuple[Array, Array] | None:
     return split[: before[-1]], split[before[-1] :]
 
 
-def count_class_pairs(cases: Array, controls: Array) -> tuple[int, int, int]:
+def count_class_pairs(cases: Keys, controls: Keys) -> tuple[int, int, int]:
     """Concordant, discordant and tied pairs. May sort both arrays in place."""
     pairs = cases.size * controls.size
     if pairs <= _FEW_PAIRS:
@@ -45,9 +45,7 @@ def count_class_pairs(cases: Array, controls: Array) -> tuple[int, int, int]:
     return won, lost, pairs - won - lost
 
 
-def count_group_pairs(
-    group: Array, groups: int, is_case: Array, keys: Array
-) -> tuple[Array, Array]:
+def count_group_pairs(group: Ints, groups: int, is_case: Flags, keys: Keys) -> tuple[Floats, Ints]:
     """Each group's AUC times its pairs, and its numbers of controls and cases."""
     gathered, starts = _gather_classes(group, groups, is_case, keys)
     sizes = np.diff(starts).reshape(groups, 2)
@@ -68,7 +66,7 @@ def count_group_pairs(
     return credit, sizes
 
 
-def _gather_classes(group: Array, groups: int, is_case: Array, keys: Array) -> tuple[Array, Array]:
+def _gather_classes(group: Ints, groups: int, is_case: Flags, keys: Keys) -> tuple[Keys, Ints]:
     """Each group's controls and then its cases, and where each of those runs starts."""
     size = keys.size
     parts = even_slices(size, max(1, min(threads_for(size), size // (8 * groups))))
@@ -82,13 +80,17 @@ def _gather_classes(group: Array, groups: int, is_case: Array, keys: Array) -> t
 
 
 @kernel
-def _split(labels: Array, keys: Array, split: Array, front: int, back: int) -> int:
-    """Cases go forward from `front`, controls backward from `back`. Returns the cases' end."""
+def _split(labels: Array, keys: Keys, split: Keys, front: int, back: int) -> int:
+    """Cases go forward from `front`, controls backward from `back`. Returns the cases' end.
+
+    `labels` may be of any numeric type. The result is -1 if one is not 0 or 1, or a key is NaN.
+    """
     invalid = False
     for row in range(keys.size):
         label, key = labels[row], keys[row]
         is_case = label != 0
         invalid |= (is_case & (label != 1)) | (key != key)
+        # `front` if it is a case and else `back`, without a branch that would be mispredicted
         split[unsigned(back ^ ((front ^ back) & -np.int64(is_case)))] = key
         front += is_case
         back += is_case - 1
@@ -96,7 +98,8 @@ def _split(labels: Array, keys: Array, split: Array, front: int, back: int) -> i
 
 
 @kernel
-def _compare_all(cases: Array, controls: Array) -> tuple[int, int]:
+def _compare_all(cases: Keys, controls: Keys) -> tuple[int, int]:
+    """The pairs in which the case has the higher key, and the lower. Neither need be sorted."""
     swapped = cases.size > controls.size  # the longer class fills the vector lanes better
     few, many = (controls, cases) if swapped else (cases, controls)
     above = below = 0
@@ -109,13 +112,19 @@ def _compare_all(cases: Array, controls: Array) -> tuple[int, int]:
 
 
 @kernel
-def _count_classes(group: Array, is_case: Array, counts: Array) -> None:
+def _count_classes(group: Ints, is_case: Flags, counts: Ints) -> None:
+    """Add each row to its slot: 2g for group g's controls, and 2g + 1 for its cases."""
     for row in range(group.size):
         counts[unsigned(2 * group[row] + is_case[row])] += 1
 
 
 @kernel
-def _counts_to_cursors(counts: Array, starts: Array) -> None:
+def _counts_to_cursors(counts: Ints, starts: Ints) -> None:
+    """Turn counts[part, slot] into where that part's rows of that slot begin.
+
+    Slots follow each other, and parts within a slot, so the rows keep their order on any threads.
+    `starts[slot]` becomes the slot's beginning.
+    """
     total = 0
     for slot in range(counts.shape[1]):
         for part in range(len(counts)):
@@ -124,7 +133,8 @@ def _counts_to_cursors(counts: Array, starts: Array) -> None:
 
 
 @kernel
-def _deal(group: Array, is_case: Array, cursors: Array, keys: Array, gathered: Array) -> None:
+def _deal(group: Ints, is_case: Flags, cursors: Ints, keys: Keys, gathered: Keys) -> None:
+    """Copy each key to `gathered`, where `cursors[slot]` is its slot's next free place."""
     for row in range(keys.size):
         coming = unsigned(min(row + AHEAD, keys.size - 1))
         prefetch(gathered, cursors[unsigned(2 * group[coming] + is_case[coming])])
@@ -134,8 +144,11 @@ def _deal(group: Array, is_case: Array, cursors: Array, keys: Array, gathered: A
 
 
 @kernel
-def _count_small_groups(gathered: Array, starts: Array, credit: Array) -> None:
-    """Groups that are better sorted get a credit of -1."""
+def _count_small_groups(gathered: Keys, starts: Ints, credit: Floats) -> None:
+    """Each group's pairs won, with ties as half, or -1 for a group that is better sorted.
+
+    Group g's controls begin at `starts[2g]` and its cases at `starts[2g + 1]`.
+    """
     for code in range(credit.size):
         start, middle, stop = starts[2 * code], starts[2 * code + 1], starts[2 * code + 2]
         pairs = (middle - start) * (stop - middle)

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from concordant.inputs.columns import Array
+from concordant.inputs.columns import Floats, Ints
 from concordant.pairs.runtime.compiling import kernel, unsigned
 
 _SETUP = 60
 """What starting on a row of the table costs, in additions."""
 
 
-def exact_cost(ties: Array, drawn: int, top: int) -> tuple[float, float]:
+def exact_cost(ties: Floats, drawn: int, top: int) -> tuple[float, float]:
     """Upper bounds on the additions and the table cells that `lower_tail` needs."""
     if ties.size * (drawn + 1.0) > 1e8:  # spare a large input the passes below
         return 2.0 * ties.size * (drawn + 1) * (top + _SETUP), (drawn + 1.0) * (top + 1)
@@ -23,7 +23,7 @@ def exact_cost(ties: Array, drawn: int, top: int) -> tuple[float, float]:
     return float(steps.sum()), (drawn + 1.0) * (top // _grain(ties) + 1)
 
 
-def lower_tail(ties: Array, drawn: int, top: int) -> tuple[float, float]:
+def lower_tail(ties: Floats, drawn: int, top: int) -> tuple[float, float]:
     """P(2U <= top) and P(2U = top), when `drawn` rows are cases and scores tie in these groups."""
     grain, total = _grain(ties), int(ties.sum())
     chance = drawn / total
@@ -33,13 +33,14 @@ def lower_tail(ties: Array, drawn: int, top: int) -> tuple[float, float]:
     return float(law.sum()), float(law[-1])
 
 
-def _grain(ties: Array) -> int:
+def _grain(ties: Floats) -> int:
     """U is whole unless a tie group of even size can be split oddly."""
     return 2 if (ties % 2).all() else 1
 
 
 @kernel
 def _binomial(size: int, hits: int, chance: float) -> float:
+    """The chance of exactly `hits` among `size` tosses."""
     # A product, because differences of log-gammas lose digits for very large groups.
     logarithm = hits * math.log(chance) + (size - hits) * math.log1p(-chance)
     for step in range(min(hits, size - hits)):
@@ -48,10 +49,13 @@ def _binomial(size: int, hits: int, chance: float) -> float:
 
 
 @kernel
-def _relabel(ties: Array, chance: float, grain: int, table: Array) -> None:
+def _relabel(ties: Ints, chance: float, grain: int, table: Floats) -> None:
     """table[k, u]: the chance of k cases and 2U = u * grain, if each row is a case by coin toss.
 
-    Fixing k then gives the permutation law, and no entry can overflow as counts would.
+    Fixing k then gives the permutation law, and no entry can overflow as counts would. Ties are
+    taken from the lowest score up, and the table covers the `seen` rows so far. It is updated in
+    place from the most cases down, so each line is read before it changes. A line that can no
+    longer reach `drawn` cases is left stale, and chances beyond the table's width are dropped.
     """
     drawn, width = table.shape[0] - 1, table.shape[1]
     table[0, 0] = 1.0
