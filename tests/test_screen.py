@@ -1,5 +1,10 @@
+import csv
+import io
+import json
 import pickle
+import re
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -119,8 +124,8 @@ def test_a_table_may_mix_dates_categories_and_numbers():
 @pytest.mark.parametrize("reference", [None, 2])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_many_blocks_agree_in_any_layout_on_any_threads(reference, dtype, rng, use_threads):
-    labels, share = rng.integers(5, size=3000), rng.random(150) ** 3
-    scores = (rng.normal(size=(3000, 150)) * (rng.random((3000, 150)) < share)).astype(dtype)
+    labels, share = rng.integers(5, size=6000), rng.random(80) ** 2
+    scores = (rng.normal(size=(6000, 80)) * (rng.random((6000, 80)) < share)).astype(dtype)
     scores[:, ::2] = scores[:, ::2].round()
     seen = set()
     for threads, layout in (1, "C"), (3, "Fortran"), (2, "CSR"), (4, "CSC"):
@@ -299,3 +304,93 @@ def test_the_tables_the_figure_and_a_pickle_hold_the_same_cells(small):
     ax.figure.canvas.draw()
     assert ax.collections[1].get_offsets()[:, 0].tolist() == [row["auc"] for row in result.top(1)]
     pyplot.close("all")
+
+
+@pytest.mark.heavy
+def test_the_guides_recipe_runs_on_anndata_and_its_results_can_be_saved(rng, tmp_path):
+    import anndata
+
+    cell_type, counts = np.tile(["A", "B", "C"], 100), rng.poisson(0.2, (300, 40))
+    counts[cell_type == "B", 7] += 3
+    genes = pd.DataFrame(index=[f"gene {number}" for number in range(40)])
+    adata = anndata.AnnData(sparse.csr_matrix(counts, dtype="f4"), {"cell_type": cell_type}, genes)
+    adata.strings_to_categoricals()
+    guide = (Path(__file__).parents[1] / "docs/screening.md").read_text(encoding="utf-8")
+    exec(re.search(r"```py\n(.*?)```", guide, re.DOTALL)[1], {"cd": cd, "adata": adata})
+    adata.write_h5ad(tmp_path / "cells.h5ad")
+    saved = anndata.read_h5ad(tmp_path / "cells.h5ad")
+    assert saved.uns["markers"].query("group == 'B'").name.iloc[0] == "gene 7"
+    assert saved.varm["auc"][:, 1].tolist() == cd.auc(cell_type == "B", counts).tolist()
+
+
+HOSTILE = "=1+[red]$x$\x1b[2J`top`{0}"
+
+
+@pytest.fixture
+def frame(rng):
+    frame = pd.DataFrame(rng.normal(size=(30, 3)).round(1), columns=["id", "dose", HOSTILE])
+    return frame.assign(note="fine", arm=np.tile(["control", "low", HOSTILE], 10))
+
+
+@pytest.fixture
+def command(frame, run, tmp_path):
+    def call(*arguments):
+        frame.to_csv(tmp_path / "arms.csv", index=False)
+        return run("screen", tmp_path / "arms.csv", "--outcome", "arm", *arguments)
+
+    return call
+
+
+def test_the_command_screens_the_numeric_columns_and_names_the_others(command, frame):
+    options = {"reference": "control", "alternative": "less", "adjust": "holm"}
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    printed = json.loads(command(*flags, "--exclude=id", "--level=0.9", "--format=json").stdout)
+    expected = cd.screen(frame.arm, frame[["dose", HOSTILE]], **options)
+    assert printed["results"] == expected.top(level=0.9)
+    assert (printed["left_out"], printed["reference"]) == (["note"], "control")
+
+
+def test_a_typed_label_finds_its_number(command, frame):
+    frame["arm"] = np.tile([1, 2, 3], 10)
+    done = command("--positive", "2", "--reference", "3.0", "--top", "1", "--format", "json")
+    assert [(row["group"], row["controls"]) for row in json.loads(done.stdout)["results"]] == [
+        (2, 10)
+    ]
+
+
+def test_names_stay_text_in_every_output(command, tmp_path):
+    table = command("--plot", tmp_path / "best.svg").stdout
+    assert "\x1b" not in table
+    assert table.count(r"=1+[red]$x$\x1b[2J") == 6
+    assert "Left out as not numeric: 'note'" in table
+    assert "=1+[red]$x$" in (tmp_path / "best.svg").read_text(encoding="utf-8")
+    done = command("--format", "csv", "--positive", "low")
+    names = {row["name"] for row in csv.DictReader(io.StringIO(done.stdout))}
+    assert names == {"id", "dose", "'" + HOSTILE}
+    assert "'note'" in done.stderr
+
+
+def test_the_command_names_a_missing_cell_or_leaves_it_out(command, frame):
+    frame.loc[4, "dose"] = np.nan
+    done = command()
+    assert done.exit_code == 2
+    assert "column 'dose' has a missing value" in done.stderr
+    assert "--drop-missing" in done.stderr
+    rows = json.loads(command("--drop-missing", "--positive=low", "--format=json").stdout)[
+        "results"
+    ]
+    assert {row["name"]: row["cases"] for row in rows} == {"id": 10, "dose": 9, HOSTILE: 10}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--reference", "none"], "--reference is 'none', but column 'arm' holds"),
+        (["--exclude", "id", "--exclude", "dose", "--exclude", HOSTILE], "no numeric column"),
+        (["--level", "95"], "--level must be"),
+    ],
+)
+def test_the_command_refuses_in_its_own_words(arguments, message, command):
+    done = command(*arguments)
+    assert done.exit_code == 2
+    assert message in done.stderr

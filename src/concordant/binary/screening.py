@@ -1,6 +1,5 @@
 """`screen`: every group's AUC and Mann-Whitney test in each of many columns."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ def screen(
     *,
     pos_label: Any = None,
     reference: Any = None,
-    names: Iterable[Any] | None = None,
+    names: Data | None = None,
     alternative: Alternative = "two-sided",
     method: MannWhitneyMethod = "auto",
     adjust: FamilyAdjustment = "fdr",
@@ -171,7 +170,8 @@ def _code_groups(labels: Column, pos_label: Any, reference: Any) -> tuple[Array,
     recode[chosen] = np.arange(1, len(chosen) + 1)
     if base is not None:
         recode[base] = 0
-    return recode[code], held[chosen], None if base is None else held.tolist()[base]
+        reference = held[base] if held.dtype.kind in "mM" else held.item(base)
+    return recode[code], held[chosen], reference
 
 
 def _position(name: str, label: Any, held: Array) -> int:

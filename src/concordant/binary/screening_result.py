@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from concordant import limits
 from concordant.inference import intervals
 from concordant.inference.adjusting import FamilyAdjustment
-from concordant.inference.display import Printed, p_equals, with_interval
+from concordant.inference.display import Printed, with_interval
 from concordant.inputs.columns import Array, Flags, Floats, Ints
 from concordant.inputs.errors import quoted
 from concordant.inputs.options import Alternative, check_choice, whole_number
@@ -169,15 +169,33 @@ class Screen(Stored, Printed):
         return pandas.DataFrame(self._table(top, level)).infer_objects()
 
     def to_polars(self, top: int | None = None, *, level: float = 0.95) -> "polars.DataFrame":
-        """The table of `to_pandas`, as a Polars frame in which undefined numbers are null."""
+        """The table of `to_pandas`, as a Polars frame in which undefined numbers are null.
+
+        Parameters
+        ----------
+        top, level
+            As for `to_pandas`.
+
+        Returns
+        -------
+        polars.DataFrame
+
+        Examples
+        --------
+        >>> from concordant import screen
+        >>> screen(list("aabb"), [[1, 9], [3, 8], [2, 1], [4, 2]]).to_polars(top=1).shape
+        (2, 13)
+        """
         import polars
 
         columns = self._table(top, level)
         plain = {key: v.tolist() if v.dtype == object else v for key, v in columns.items()}
         return polars.DataFrame(plain, strict=False, nan_to_null=True)
 
-    def plot(self, ax: "Axes | None" = None, *, top: int | None = None) -> "Axes":
-        """Each group's best columns, with their 95% intervals.
+    def plot(
+        self, ax: "Axes | None" = None, *, top: int | None = None, level: float = 0.95
+    ) -> "Axes":
+        """Each group's best columns, with their intervals.
 
         Parameters
         ----------
@@ -185,6 +203,8 @@ class Screen(Stored, Printed):
         top : int, optional
             Columns for each group. By default about 20 in all. If the groups need more than 60
             lines, those with the best columns are drawn, and the title says so.
+        level : float
+            The intervals' confidence level.
 
         Returns
         -------
@@ -197,17 +217,20 @@ class Screen(Stored, Printed):
         """
         from concordant.report.screens import draw_screen
 
-        return draw_screen(*self._drawn(top), ax)
+        return draw_screen(*self._drawn(top, level), level, ax)
 
-    def _drawn(self, top: int | None) -> tuple[list[dict[str, Any]], str]:
+    def _drawn(self, top: int | None, level: float) -> tuple[list[dict[str, Any]], str]:
         """The figure's rows and its title."""
         top = max(1, 20 // self.groups.size) if top is None else top
         group, column = self._best(min(_count("top", top), _DRAWN_ROWS), "auc")
         strongest = np.argsort(self._weakness((group[:, 0], column[:, 0])), kind="stable")
         drawn = np.sort(strongest[: _DRAWN_ROWS // column.shape[1]])
         some = f", for {drawn.size} of {len(group):,} groups" if drawn.size < len(group) else ""
-        title = f"Best {column.shape[1]} of {self.names.size:,} columns against {self._rival()}"
-        return self._records((group[drawn], column[drawn]), 0.95), title + some
+        rows = self._records((group[drawn], column[drawn]), level)
+        return rows, self._title(column.shape[1]) + some
+
+    def _title(self, shown: int) -> str:
+        return f"Best {shown:,} of {_counted(self.names.size, 'column')} against {self._rival()}"
 
     def _interval(self, cells: Any, level: float) -> tuple[Floats, Floats]:
         auc, smaller = self.auc[cells], np.minimum(self.cases[cells], self.controls[cells])
@@ -257,12 +280,14 @@ class Screen(Stored, Printed):
 
     def _records(self, positions: Any, level: float) -> list[dict[str, Any]]:
         columns = self._columns(positions, level)
+        # `tolist` would turn a date in nanoseconds into an integer.
+        lists = [list(v) if v.dtype.kind in "mM" else v.tolist() for v in columns.values()]
         return [
             {
                 key: value if value == value else None
                 for key, value in zip(columns, row, strict=True)
             }
-            for row in zip(*(values.tolist() for values in columns.values()), strict=True)
+            for row in zip(*lists, strict=True)
         ]
 
     def _rival(self) -> str:
@@ -277,7 +302,8 @@ class Screen(Stored, Printed):
         found = np.count_nonzero(self.adjusted_pvalue[:_PRINTED_GROUPS] <= 0.05, axis=1)
         best = self._records(self._best(1, "auc", _PRINTED_GROUPS), 0.95)
         for row, count in zip(best, found, strict=True):
-            facts.append((quoted(row["group"]), f"{count:,} at 5%; {_stated(row)}"))
+            text = f"{_counted(count, 'column')} with adjusted p <= 0.05; {_stated(row)}"
+            facts.append((quoted(row["group"]), text))
         if groups > _PRINTED_GROUPS:
             facts.append(("Not shown", _counted(groups - _PRINTED_GROUPS, "group")))
         for what, values in ("No AUC", self.auc), ("No interval", self.se):
@@ -301,4 +327,4 @@ def _stated(row: dict[str, Any]) -> str:
     auc = f"{row['auc']:.3f}"
     if row["se"] is not None:
         auc = with_interval(row["auc"], row["low"], row["high"])
-    return f"best {quoted(row['name'])}, AUC {auc}, adjusted {p_equals(row['adjusted_pvalue'])}"
+    return f"best {quoted(row['name'])}, AUC {auc}"

@@ -7,10 +7,11 @@ from concordant.cli.auc import auc
 from concordant.cli.cindex import cindex
 from concordant.cli.compiling import compile_kernels
 from concordant.cli.explain import explain
+from concordant.cli.screen import screen
 
 
 @click.group(
-    commands=[auc, cindex, compile_kernels, explain],
+    commands=[auc, cindex, compile_kernels, explain, screen],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="concordant")
@@ -24,5 +25,6 @@ def main() -> None:
     Examples:
       concordant auc study.csv --outcome ill --score marker --score age
       concordant cindex trial.xlsx --time months --event died --risk model
+      concordant screen loans.csv --outcome default --exclude loan_id
       concordant explain study.csv --outcome ill --score marker
     """

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from concordant.inference.display import percent
 from concordant.report.style import GUIDE, axes_for, literal
 
 Rows = Sequence[Mapping[str, Any]]
@@ -18,7 +19,7 @@ def screen_size(rows: Rows) -> tuple[float, float]:
     return 7.2, 1.3 + len(rows) * (0.22 + 0.14 * lines)
 
 
-def draw_screen(rows: Rows, title: str, ax: Axes | None) -> Axes:
+def draw_screen(rows: Rows, title: str, level: float, ax: Axes | None) -> Axes:
     """A line for each row, in bands by group. A point is filled if its adjusted p is 5% or less."""
     ax, lines = axes_for(ax, screen_size(rows)), np.arange(len(rows))
     auc, low, high, pvalue = (
@@ -32,7 +33,7 @@ def draw_screen(rows: Rows, title: str, ax: Axes | None) -> Axes:
     ax.axvline(0.5, **GUIDE)
     ax.set_yticks(lines, [literal(row["name"], 32) for row in rows], fontsize=9, usetex=False)
     ax.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
-    ax.set_xlabel("AUC with 95% interval; filled where adjusted p \N{LESS-THAN OR EQUAL TO} 0.05")
+    ax.set_xlabel(f"AUC with {percent(level)} interval; filled if adjusted p is at most 0.05")
     ax.set_title(literal(title, 70), fontsize=10, usetex=False)
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
