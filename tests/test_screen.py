@@ -251,6 +251,7 @@ def damaged(layout, part, value):
         ({"pos_label": "a", "reference": "a"}, "different groups"),
         ({"names": ["x"]}, "4 names"),
         ({"names": "wxyz"}, "4 names"),
+        ({"nan_policy": None}, "`nan_policy` must be one of"),
         ({"adjust": "bh"}, "`adjust` must be one of"),
         ({"labels": range(30_000), "scores": sparse.csr_array((30_000, 10**7))}, "over the limit"),
         ({"labels": [0, 1] * 900, "scores": np.arange(1800), "method": "exact"}, "too large"),

@@ -31,7 +31,7 @@ def for_each_block(
 
     def count(block: slice) -> None:
         cells = count_cells(read(block), codes, sizes, reference)
-        if nan_policy == "raise":
+        if nan_policy != "omit":
             for short in np.flatnonzero(cells["cases"].sum(axis=1) < sizes.sum())[:1]:
                 _refuse_missing(matrix.column(block.start + int(short)), codes)
         use(block, cells)

@@ -20,6 +20,7 @@ from concordant.pairs.two_classes.levels import CASE, CONTROL
 from concordant.pairs.two_classes.permutation import exact_cost, lower_tail
 from concordant.pairs.two_classes.tails import SIDES, rank_powers, rank_sum_pvalue
 from concordant.pairs.two_classes.tally import Tally
+from concordant.storage import Stored
 
 MannWhitneyMethod: TypeAlias = Literal["auto", "exact", "skew-corrected", "asymptotic"]
 
@@ -31,7 +32,7 @@ QUICK_CELLS = 4e6
 
 
 @dataclass(frozen=True, repr=False)
-class MannWhitney(Printed):
+class MannWhitney(Stored, Printed):
     """The result of `mann_whitney`.
 
     Attributes

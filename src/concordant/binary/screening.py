@@ -11,6 +11,7 @@ from concordant.binary.mann_whitney import MannWhitneyMethod, check_test
 from concordant.binary.screening_exact import exact_tests
 from concordant.binary.screening_result import Screen
 from concordant.inference.adjusting import ADJUSTMENTS, FamilyAdjustment, adjust_families
+from concordant.inference.sampling import unbiased
 from concordant.inputs.columns import Array, Column, Data, Floats, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
 from concordant.inputs.matrix import ScoreMatrix, as_matrix
@@ -94,6 +95,7 @@ def screen(
     """
     check_test(alternative, method)
     check_choice("adjust", adjust, ADJUSTMENTS)
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
     outcome, matrix = as_column("labels", labels), as_matrix("scores", scores)
     rows = usable_rows([outcome, matrix.row_template()], nan_policy=nan_policy)
     codes = np.full(rows.given, -1, np.int32)
@@ -203,5 +205,7 @@ def _estimates(cells: NDArray[np.void]) -> tuple[Floats, Floats, Floats]:
     pairs = cases * controls
     won = np.where(pairs > 0, cells["won"], np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
-        variance = cells["case_gaps"] / (cases - 1) + cells["control_gaps"] / (controls - 1)
+        # The squared gaps between n places are n times their squares about the mean.
+        variance = unbiased(cases) * cells["case_gaps"] / cases
+        variance += unbiased(controls) * cells["control_gaps"] / controls
         return won, won / pairs, np.sqrt(variance) / pairs

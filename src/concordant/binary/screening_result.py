@@ -13,6 +13,7 @@ from concordant.inference.display import Printed, with_interval
 from concordant.inputs.columns import Array, Flags, Floats, Ints
 from concordant.inputs.errors import quoted
 from concordant.inputs.options import Alternative, check_choice, whole_number
+from concordant.inputs.spelling import readable
 from concordant.storage import Stored
 
 if TYPE_CHECKING:
@@ -291,7 +292,7 @@ class Screen(Stored, Printed):
         ]
 
     def _rival(self) -> str:
-        return "the rest" if self.reference is None else quoted(self.reference)
+        return "the rest" if self.reference is None else _label(self.reference)
 
     def _methods(self) -> str:
         return f"Mann-Whitney, {self.method}, {self.alternative}; {_ADJUSTED_BY[self.adjust]}"
@@ -303,7 +304,7 @@ class Screen(Stored, Printed):
         best = self._records(self._best(1, "auc", _PRINTED_GROUPS), 0.95)
         for row, count in zip(best, found, strict=True):
             text = f"{_counted(count, 'column')} with adjusted p <= 0.05; {_stated(row)}"
-            facts.append((quoted(row["group"]), text))
+            facts.append((_label(row["group"]), text))
         if groups > _PRINTED_GROUPS:
             facts.append(("Not shown", _counted(groups - _PRINTED_GROUPS, "group")))
         for what, values in ("No AUC", self.auc), ("No interval", self.se):
@@ -315,6 +316,10 @@ class Screen(Stored, Printed):
 
 def _count(name: str, value: object) -> int:
     return whole_number(name, value, 1, limits.SCREEN_CELLS)
+
+
+def _label(label: Any) -> str:
+    return quoted(label) if isinstance(label, str | int | float) else quoted(readable(label))
 
 
 def _counted(number: Any, noun: str) -> str:
