@@ -171,7 +171,7 @@ def _by_blocks(
     check_choice("direction", direction, ("higher", "lower"))
     rows = usable_rows([is_case, matrix.row_template()], nan_policy=nan_policy)
     check_classes(rows.select(is_case.values), rows)
-    codes = rows.spread(rows.select(is_case.values) + 1).astype(np.int32) - 1
+    codes = rows.among_all(rows.select(is_case.values) + 1).astype(np.int32) - 1
     areas = np.empty(matrix.shape[1])
 
     def keep(block: slice, cells: NDArray[np.void]) -> None:

@@ -87,7 +87,7 @@ class Estimate(Stored, Printed):
         With `counts` it is that of one copy of the row. For `grouped_auc` it is each group's.
         """
         rows = self._evidence.design().rows
-        return frozen(rows.spread(self._evidence.influence() * self._measure.span))
+        return frozen(rows.among_all(self._evidence.influence() * self._measure.span))
 
     @lazy
     def _value(self) -> float:

@@ -13,7 +13,7 @@ from concordant.inputs.containers import (
     ArrowArray,
     ArrowStream,
     ListLike,
-    Precision,
+    Spacing,
     Sparse,
     narrow_precision,
     sparse_values,
@@ -49,7 +49,7 @@ class Column:
     categories: Array | None = None
     ordered: bool = True
     index: Any = None
-    precision: Precision | None = None
+    precision: Spacing | None = None
     """Of the caller's floats, if NumPy lacks their type and `values` are wider."""
     zone: str | None = None
     """Of the caller's dates. `values` are in UTC."""
@@ -133,7 +133,7 @@ def as_columns(name: str, data: Any) -> tuple[list[Column], bool]:
     return columns, array.ndim == 2
 
 
-def as_array(name: str, data: Any) -> tuple[Array, Precision | None]:
+def as_array(name: str, data: Any) -> tuple[Array, Spacing | None]:
     """A list, tensor or array of any shape in NumPy, and its precision if it had to be widened."""
     if type(data) is np.ndarray and data.dtype.isbuiltin == 1:
         return data, None

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,27 +40,22 @@ class Sparse(Protocol):
     def toarray(self) -> Any: ...
 
 
-class Precision(NamedTuple):
-    """A float type, by its spacing just above 1 and the size below which that stops shrinking."""
-
-    eps: float
-    tiny: float
-
-    @classmethod
-    def of(cls, finfo: Any) -> "Precision":
-        return cls(float(finfo.eps), float(finfo.tiny))
+Spacing: TypeAlias = tuple[float, float]
+"""A float type, by its step just above 1 and the size below which its steps stop shrinking."""
 
 
-def narrow_precision(data: Any) -> Precision | None:
+def spacing_of(finfo: Any) -> Spacing:
+    return float(finfo.eps), float(finfo.tiny)
+
+
+def narrow_precision(data: Any) -> Spacing | None:
     """For a tensor or array of a float type that NumPy lacks, such as bfloat16."""
     dtype = getattr(data, "dtype", None)
     if hasattr(data, "detach"):
         narrow = data.is_floating_point() and data.element_size() < 4
-        return Precision.of(sys.modules["torch"].finfo(dtype)) if narrow else None
+        return spacing_of(sys.modules["torch"].finfo(dtype)) if narrow else None
     if isinstance(dtype, np.dtype) and dtype.type.__module__ == "ml_dtypes":
-        return (
-            Precision.of(sys.modules["ml_dtypes"].finfo(dtype)) if "float" in dtype.name else None
-        )
+        return spacing_of(sys.modules["ml_dtypes"].finfo(dtype)) if "float" in dtype.name else None
     return None
 
 

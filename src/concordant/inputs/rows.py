@@ -42,13 +42,13 @@ class Rows:
     def select(self, values: Array) -> Array:
         return values if self.kept is None else values[self.kept]
 
-    def spread(self, values: Array) -> Array:
+    def among_all(self, values: Array) -> Array:
         """Values back in the caller's order, with 0 for rows that took no part."""
         if self.kept is None:
             return values
-        spread = np.zeros((self.given, *values.shape[1:]))
-        spread[self.kept] = values
-        return spread
+        placed = np.zeros((self.given, *values.shape[1:]))
+        placed[self.kept] = values
+        return placed
 
     def owned(self) -> "Rows":
         """A copy that the caller's later changes cannot reach."""
@@ -206,6 +206,6 @@ def _drop_weightless(rows: Rows) -> None:
     if mass is None or mass.min(initial=1) > 0:
         return
     heavy = mass > 0
-    rows.kept = heavy if rows.kept is None else rows.spread(heavy).astype(np.bool_)
+    rows.kept = heavy if rows.kept is None else rows.among_all(heavy).astype(np.bool_)
     rows.weight = None if rows.weight is None else rows.weight[heavy]
     rows.counts = None if rows.counts is None else rows.counts[heavy]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from concordant.inputs.columns import EXACT_FLOATS, Array, Column, as_column, is_span
-from concordant.inputs.containers import Precision
+from concordant.inputs.containers import Spacing, spacing_of
 from concordant.inputs.errors import InputError, listed, quoted
 from concordant.inputs.options import check_single, is_several
 
@@ -27,7 +27,7 @@ class Scale:
     dtype: np.dtype[Any]
     categories: Array | None = None
     reversed: bool = False
-    precision: Precision | None = None
+    precision: Spacing | None = None
 
     def values(self, keys: Array) -> Array:
         """The caller's own values for these keys."""
@@ -70,7 +70,7 @@ class Scale:
             self.dtype == np.float64 and isinstance(number, int)
         ):
             return number
-        eps, tiny = self.precision or Precision.of(limit)
+        eps, tiny = self.precision or spacing_of(limit)
         step = eps * max(math.ldexp(0.5, math.frexp(number)[1]), tiny)
         return round(float(number) / step) * step or number
 

@@ -134,7 +134,7 @@ class WeightedPairs:
             raise no_pairs(self.rule, pairs > 0)
         return counts
 
-    def pulls(self) -> tuple[tuple[float, float, float], RowInfluence]:
+    def count_with_influence(self) -> tuple[tuple[float, float, float], RowInfluence]:
         """The counts, and the influence of each row's whole mass."""
         totals = _zero_totals(self.mass.size)
         counts = self.count(totals)

@@ -40,7 +40,9 @@ class Jackknife(Evidence):
 
     @lazy
     def by_row(self) -> RowInfluence:
-        vars(self)["counts"], in_time_order = weigh(self.rule, self.sampled.rows).pulls()
+        vars(self)["counts"], in_time_order = weigh(
+            self.rule, self.sampled.rows
+        ).count_with_influence()
         influence, leads, follows = map(self.rule.line.in_row_order, in_time_order)
         if self.sampled.rows.counts is not None:
             influence /= np.maximum(self.sampled.rows.counts, 1)
