@@ -288,6 +288,15 @@ def test_batches_are_bounded_in_bytes(kind, distinct):
     assert max(part.table.nbytes for part in parts) < 1.1 * batches.BATCH_BYTES
 
 
+def test_many_parquet_columns_read_in_sets_stay_in_step(monkeypatch, rng):
+    monkeypatch.setattr("concordant.reading.typed.BATCH_BYTES", 1)
+    numbers = {f"s{k}": rng.random(6000) for k in range(50)}
+    table = pa.table(numbers | {"g": rng.integers(0, 999, 6000).astype(str)})
+    pq.write_table(table, "a", row_group_size=2500, dictionary_pagesize_limit=500)
+    parts = read("a", **dict.fromkeys(numbers, "number"), g="name")
+    assert batches.joined(parts).table.to_pydict() == table.to_pydict()
+
+
 WIDE = pd.DataFrame(
     {
         "id": ["p1", "p2", "p3", "p4"],

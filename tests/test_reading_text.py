@@ -2,7 +2,6 @@
 
 import csv
 import io
-from contextlib import contextmanager
 from unittest import mock
 
 import pytest
@@ -32,13 +31,8 @@ def columns(folder, content, kind="number", **options):
     return table["y"].to_pylist(), table["s"].to_pylist()
 
 
-@contextmanager
 def in_pieces(size):
-    with (
-        mock.patch.object(delimited, "_BLOCK_BYTES", size),
-        mock.patch("concordant.reading.rows._LEAST_TASK", 24),
-    ):
-        yield
+    return mock.patch.object(delimited, "_BLOCK_BYTES", size)
 
 
 def table_of(cells, separator):
@@ -127,6 +121,7 @@ def test_numbers_that_leave_no_doubt_are_read(cells, separator, kind, values, re
         (["12.000", "1.000"], ";", "amount", "decimal"),
         (["12,000", "1,000"], ";", "amount", "decimal"),
         (["12.000", "1.000"], "\t", "amount", "decimal"),
+        (["1.095", "730"], "\t", "amount", "decimal"),
         (["12.000", "950"], ",", "amount", "decimal"),
         (["1.200", "950"], "\t", "number", "decimal"),
         (["0.5"] * 30 + ["1,234"], ",", "number", "decimal"),
@@ -140,6 +135,12 @@ def test_numbers_that_leave_no_doubt_are_read(cells, separator, kind, values, re
 def test_numbers_in_doubt_are_refused(cells, separator, kind, message, read):
     with pytest.raises(cd.InputError, match=message):
         read(table_of(cells, separator), kind)
+
+
+def test_decimal_commas_in_one_column_put_a_point_in_another_in_doubt(tmp_path):
+    (tmp_path / "a.csv").write_text("y\ts\tw\n0\t0,5\t1.234\n1\t1,5\t2.345\n")
+    with pytest.raises(cd.InputError, match="decimals or thousands"):
+        cd.evaluate(tmp_path / "a.csv", outcome="y", scores="s", sample_weight="w")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "utf-32", "shift_jis", "cp037"])

@@ -18,11 +18,28 @@ from concordant.reading.numbers import NumberReader
 from concordant.reading.selection import Role
 from concordant.reading.spelling import MISSING, is_numeral, raw_bytes, trimmed
 
-__all__ = ["TOTALS", "Block", "CellReader", "label_value", "refuse_respellings"]
+__all__ = ["TOTALS", "Block", "CellReader", "empty_rows", "label_value", "refuse_respellings"]
 
 TOTALS = r"(?i)\b(?:grand |sub-?)?(?:(?P<sum>totals?|sum)|mean|average)\b"
 _TYPED_NAMES = 200
 """More distinct names than this are identifiers, in which case may matter."""
+
+
+def empty_rows(columns: Iterable[Any]) -> Any:
+    """The rows that are blank in all these columns. Floats, which tell soonest, go first."""
+    rows = None
+    for column in sorted(columns, key=lambda cells: not is_numeric(cells.type)):
+        column = column if rows is None else column.take(rows)
+        if is_numeric(column.type):
+            blank = column.is_null() if column.null_count else pa.array([], pa.bool_())
+        else:
+            text = pc.ascii_trim_whitespace(column.view(pa.string()))
+            blank = pc.equal(pc.binary_length(text), 0).fill_null(True)
+        found = pc.indices_nonzero(blank).to_numpy()
+        rows = found if rows is None else rows[found]
+        if not rows.size:
+            break
+    return rows
 
 
 class Block(NamedTuple):
@@ -31,23 +48,8 @@ class Block(NamedTuple):
     cells: Mapping[int, Any]
     origin: Origin
 
-    def empty_rows(self) -> Any:
-        rows = None
-        for column in sorted(self.cells.values(), key=lambda cells: not is_numeric(cells.type)):
-            column = column if rows is None else column.take(rows)
-            if is_numeric(column.type):
-                blank = column.is_null() if column.null_count else pa.array([], pa.bool_())
-            else:
-                text = pc.ascii_trim_whitespace(column.view(pa.string()))
-                blank = pc.equal(pc.binary_length(text), 0).fill_null(True)
-            found = pc.indices_nonzero(blank).to_numpy()
-            rows = found if rows is None else rows[found]
-            if not rows.size:
-                break
-        return rows
-
     def without_empty_rows(self) -> "Block":
-        if not (empty := self.empty_rows()).size:
+        if not (empty := empty_rows(self.cells.values())).size:
             return self
         kept = np.delete(np.arange(len(self.origin.numbers)), empty)
         origin = Origin(np.asarray(self.origin.numbers)[kept], self.origin.file)
@@ -86,8 +88,9 @@ class CellReader:
         self.finish()
 
     def finish(self) -> None:
+        commas = any(reader.settled_mark == "," for reader in self._numbers.values())
         for reader in self._numbers.values():
-            reader.finish()
+            reader.finish(commas)
 
     def read(self, key: str, block: Block) -> Any:
         position, kind = self._roles[key]

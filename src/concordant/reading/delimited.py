@@ -5,14 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from itertools import chain, islice
+from itertools import islice
 from typing import IO
 
 import pyarrow as pa
 
 from concordant.inputs.errors import InputError, quoted
 from concordant.limits import HEADER_ROWS
-from concordant.pairs.runtime.threads import one_ahead
 from concordant.reading.batches import Batch, positions
 from concordant.reading.cells import CellReader
 from concordant.reading.formats import Source, head_of, peekable
@@ -21,8 +20,8 @@ from concordant.reading.rows import RowParser, split_row, unquoted
 from concordant.reading.selection import FileOptions, Role, Selection
 from concordant.reading.spelling import MISSING, is_numeral
 
-_BLOCK_BYTES = 2**23
-_COLUMNS_PER_BLOCK = 400
+_BLOCK_BYTES = 2**21
+_COLUMNS_PER_BLOCK = 150
 """Each column costs a fixed time in each block, so wider selections get larger blocks."""
 _SAMPLE_BYTES = 2**16
 _SAMPLE_ROWS = 50
@@ -57,10 +56,8 @@ def read_delimited(source: Source, selection: Selection, options: FileOptions) -
         raise parser.swallowing(above + 1)
     stream.read(len(head[:end].encode(errors="surrogateescape")))
     piece_bytes = _BLOCK_BYTES * (1 + len(roles) // _COLUMNS_PER_BLOCK)
-    blocks = parser.blocks(stream, piece_bytes)
-    # The first block is read alone, so that the second gains from what it shows.
-    with closing(one_ahead(blocks)) as later:
-        yield from cells.batches(chain(islice(blocks, 1), later))
+    with closing(parser.blocks(stream, piece_bytes)) as blocks:
+        yield from cells.batches(blocks)
 
 
 def _as_utf8(stream: IO[bytes], stated: str | None) -> IO[bytes]:

@@ -45,7 +45,7 @@ _UNREADABLE = {
     "an ORC file": rb"ORC.{0,40}[\0-\x08]",
     "an Avro file": rb"Obj\x01",
     "a Feather file of version 1": rb"FEA1\0",
-    "a tar, 7z or RAR archive": rb".{257}ustar[\0 ]|7z\xbc\xaf|Rar!\x1a",
+    "a tar, 7z or RAR archive": rb".{257}ustar *\0|7z\xbc\xaf|Rar!\x1a",
     "an HTML or XML document": rb"(?i:(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)[\s>])",
     "an image": rb"\x89PNG|\xff\xd8\xff",
 }

@@ -107,17 +107,20 @@ class NumberReader:
             if not (self.surely_decimal or self.any_unmarked):
                 self.any_unmarked = _any(some, r"[.,]|^0$", False)
 
-    def finish(self) -> None:
-        """Refuse a mark that, as in 1.200, always stood where thousands would be marked."""
+    def finish(self, decimal_commas: bool) -> None:
+        """Refuse a mark that, as in 1.200, always stood where thousands would be marked.
+
+        `decimal_commas` says whether any column of the file has shown that it uses them.
+        """
         mark = next((mark for mark in ".," if mark in self.shown), None)
         if mark is None or self.surely_decimal:
             return
         # If every cell has the mark, both readings rank alike, so only an amount can go wrong.
-        if self.separator == ";":
+        if self.separator == ";" or decimal_commas:
             doubt = self.any_unmarked or (self.is_amount and (mark == "." or self.any_padded))
-        else:  # a program that pads 1.2 to 1.200 would pad 950 too
-            signs = self.any_unmarked + self.is_amount + (self.separator != ",")
-            doubt = mark == "," or (self.any_padded and signs > 1)
+        else:  # a point is a decimal one, unless nearly everything speaks against it
+            signs = self.any_padded, self.any_unmarked, self.is_amount, self.separator != ","
+            doubt = mark == "," or sum(signs) > 2
         if doubt:
             raise self._doubt(self.shown[mark])
 

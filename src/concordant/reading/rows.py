@@ -1,9 +1,11 @@
 """Delimited text as blocks of cells. Arrow parses; a quote is never let swallow a row."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
+from itertools import count, islice, takewhile
 from typing import IO, Any
 
 import numpy as np
@@ -11,14 +13,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from concordant.inputs.errors import InputError, quoted
+from concordant.pairs.runtime.threads import cores, map_threads, one_ahead
 from concordant.reading.batches import Origin
-from concordant.reading.cells import TOTALS, Block
+from concordant.reading.cells import TOTALS, Block, empty_rows
 from concordant.reading.numbers import are_exact
 from concordant.reading.spelling import MISSING, is_numeral
 
 _LONGEST_ROW = 2**26
-_LEAST_TASK = 2**17
-"""Fewer bytes than this are not worth another thread."""
+_MOST_PIECES = 8
 _LINE_END = r"(?:\r\n|\n|\r)"
 
 
@@ -76,30 +78,31 @@ class RowParser:
     file: str | None
     next_row: int
 
-    def blocks(self, stream: IO[bytes], piece_bytes: int) -> Iterator[Block]:
-        rest, ended = b"", False
-        size = piece_bytes // 8  # a small first piece soon shows which columns are plain
-        while not ended:
-            piece = bytearray(len(rest) + max(size, len(rest)))
-            piece[: len(rest)] = rest
-            got = stream.readinto(memoryview(piece)[len(rest) :])  # type: ignore[attr-defined]
-            ended, size = len(rest) + got < len(piece), piece_bytes
-            del piece[len(rest) + got :]
-            if ended and piece and not piece.endswith(b"\n"):
-                piece += b"\n"
-            # The last byte may be the first half of a Windows line end.
-            cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-            rest = bytes(piece[cut:])
-            del piece[cut:]
-            block, used = self._parse(self._with_doubled_quotes(piece), ended)
-            rest = bytes(piece[used:]) + rest
-            if len(rest) > _LONGEST_ROW:
-                raise InputError(
-                    "{where} is longer than 64 MB. If a quote is left open there, remove it.",
-                    where=self._locate(self.next_row).capitalize(),
-                )
-            if block is not None:
-                yield block
+    def blocks(self, stream: IO[bytes], piece_bytes: int) -> Generator[Block, None, None]:
+        """Pieces are parsed side by side, on the guess that each line is an ordinary row.
+
+        Where that fails, the piece is parsed again with care. `rest` is a row whose quote was
+        still open at the end of the last piece, and voids the guess about the next.
+        """
+        pieces, rest = _pieces(stream, piece_bytes, self._check_length), bytearray()
+        at_once = min(2 * cores(), _MOST_PIECES)
+        # The first piece goes alone, so that the others gain from what it shows.
+        groups = (list(islice(pieces, at_once if number else 1)) for number in count())
+        with closing(one_ahead(takewhile(bool, groups))) as ready:
+            for group in ready:
+                guesses = map_threads(self._wanted_columns, group, sum(map(len, group)))
+                for piece, cells in zip(group, guesses, strict=True):
+                    if cells is not None and not rest:
+                        yield Block(cells, self._next_rows(len(cells[self.wanted[0]])))
+                        continue
+                    whole = self._with_doubled_quotes(rest + piece)
+                    end = self._whole_rows(whole) if b'"' in whole else len(whole)
+                    if end:
+                        yield self._all_columns(whole[:end])
+                    rest = (rest + piece)[end:]
+                    self._check_length(len(rest))
+        if rest:
+            raise self.swallowing(self.next_row)
 
     def is_data(self, line: str) -> bool:
         """Whether a line, on its own, would be a row of this table."""
@@ -124,32 +127,12 @@ class RowParser:
         ways = piece, piece.replace(b'\\"', b'""')
         return max(ways, key=lambda way: found.end() if (found := well_formed(way)) else 0)
 
-    def _parse(self, piece: bytearray, ended: bool) -> tuple[Block | None, int]:
-        """The block of the piece's whole rows, and how many bytes those take."""
-        if not piece:
-            return None, 0
-        has_quotes, block = b'"' in piece, None
-        end = max(piece.rfind(b"\n", 0, -2), piece.rfind(b"\r", 0, -2)) + 1
-        # A totals row is known by a cell that may be in any column.
-        last = piece[max(0, end - 1000) :].decode(errors="replace")
-        if not re.search(TOTALS, last) and _patterns(self.separator).row.fullmatch(piece, end):
-            block = self._wanted_columns(piece)
-        if has_quotes and (block is None or len(block.origin.numbers) != _count_lines(piece)):
-            block, piece = None, piece[: self._whole_rows(piece, ended)]
-        if block is not None:
-            self.next_row += len(block.origin.numbers)
-        elif piece:
-            block = self._all_columns(piece)
-        return block, len(piece)
-
-    def _whole_rows(self, piece: bytearray, ended: bool) -> int:
+    def _whole_rows(self, piece: bytearray) -> int:
         """Where the last whole row ends. A row of several lines must not look like several rows."""
         patterns, start, number = _patterns(self.separator), 0, self.next_row
         while (run := patterns.one_line_rows.match(piece, start)) and run.end() < len(piece):
             number += _count_lines(run[0])
             if (row := patterns.row.match(piece, run.end())) is None:
-                if ended:
-                    raise self.swallowing(number)
                 return run.end()
             lines = (line.decode(errors="replace") for line in row[0].splitlines())
             if sum(map(self.is_data, lines)) > 1:
@@ -157,18 +140,26 @@ class RowParser:
             start, number = row.end(), number + 1
         return len(piece)
 
-    def _wanted_columns(self, piece: bytearray) -> Block | None:
-        """The quick way, on all cores. None if any row is out of the ordinary."""
+    def _wanted_columns(self, piece: bytearray) -> dict[int, Any] | None:
+        """The quick way. None if any row is out of the ordinary."""
+        last = max(piece.rfind(b"\n", 0, -2), piece.rfind(b"\r", 0, -2)) + 1
+        # A totals row is known by a cell that may be in any column.
+        if re.search(TOTALS, piece[max(0, last - 1000) :].decode(errors="replace")):
+            return None
+        piece = self._with_doubled_quotes(piece)
         decimal, plain = self.settled()
         types = {at: pa.float64() if at in plain else pa.binary() for at in self.wanted}
         try:
-            cells = self._read(piece, types, max(_LEAST_TASK, len(piece) // 16), decimal)
+            cells = self._read(piece, types, decimal)
         except pa.ArrowInvalid:
             return None
-        rows = len(cells[self.wanted[0]])
-        block = Block(cells, Origin(range(self.next_row, self.next_row + rows), self.file))
-        ordinary = all(are_exact(cells[at]) for at in plain) and not block.empty_rows().size
-        return block if ordinary else None
+        if b'"' in piece and not (
+            len(cells[self.wanted[0]]) == _count_lines(piece)
+            and _patterns(self.separator).row.fullmatch(piece, last)
+        ):
+            return None
+        exact = all(are_exact(cells[at]) for at in plain)
+        return cells if exact and not empty_rows(cells.values()).size else None
 
     def _all_columns(self, piece: bytearray) -> Block:
         """The careful way, which passes over empty rows and can name a ragged one."""
@@ -184,7 +175,7 @@ class RowParser:
 
         types = dict.fromkeys(range(self.width), pa.binary())
         try:
-            cells = self._read(piece, types, len(piece) + 1, ".", on_ragged)
+            cells = self._read(piece, types, ".", on_ragged)
         except pa.ArrowInvalid:
             if not ragged:
                 raise
@@ -197,29 +188,38 @@ class RowParser:
                 width=self.width,
                 value=quoted(ragged[0].text),
             ) from None
-        first, self.next_row = self.next_row, self.next_row + len(cells[0]) + len(blank)
-        numbers = range(first, self.next_row)
-        origin = Origin(np.delete(numbers, blank) if blank else numbers, self.file)
-        return Block(cells, origin).without_empty_rows()
+        return Block(cells, self._next_rows(len(cells[0]), blank)).without_empty_rows()
+
+    def _next_rows(self, rows: int, skipped: Sequence[int] = ()) -> Origin:
+        numbers = range(self.next_row, self.next_row + rows + len(skipped))
+        self.next_row = numbers.stop
+        return Origin(np.delete(numbers, skipped) if skipped else numbers, self.file)
+
+    def _check_length(self, row_bytes: int) -> None:
+        if row_bytes > _LONGEST_ROW:
+            raise InputError(
+                "A row at or after {where} is longer than 64 MB. If a quote is left open there, "
+                "remove it.",
+                where=self._locate(self.next_row),
+            )
 
     def _read(
         self,
         piece: bytearray,
         types: dict[int, Any],
-        block_bytes: int,
         decimal: str,
         on_ragged: Callable[[Any], str] | None = None,
     ) -> dict[int, Any]:
         table = pa.csv.read_csv(
             pa.BufferReader(pa.py_buffer(piece)),
             pa.csv.ReadOptions(
-                use_threads=block_bytes < len(piece),
-                block_size=block_bytes,
+                use_threads=False,
+                block_size=len(piece) + 1,
                 column_names=list(map(str, range(self.width))),
             ),
             pa.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=on_ragged is not None,
+                newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
             ),
@@ -230,10 +230,31 @@ class RowParser:
                 decimal_point=decimal,
             ),
         )
-        return {at: cells.combine_chunks() for at, cells in zip(types, table.columns, strict=True)}
+        columns = (c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns)
+        return dict(zip(types, columns, strict=True))
 
     def _locate(self, row: int) -> str:
         return Origin(range(row, row + 1), self.file).locate(0)
+
+
+def _pieces(stream: Any, size: int, check_length: Callable[[int], None]) -> Iterator[bytearray]:
+    """The stream in pieces of whole lines. The first is small."""
+    rest, wanted, ended = bytearray(), size // 8, False
+    while not ended:
+        piece = bytearray(len(rest) + max(wanted, len(rest)))
+        piece[: len(rest)] = rest
+        filled = len(rest) + stream.readinto(memoryview(piece)[len(rest) :])
+        wanted, ended = size, filled < len(piece)
+        del piece[filled:]
+        if ended and piece and not piece.endswith(b"\n"):
+            piece += b"\n"
+        # The last byte may be the first half of a Windows line end.
+        cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+        rest = piece[cut:]
+        check_length(len(rest))
+        del piece[cut:]
+        if piece:
+            yield piece
 
 
 def _count_lines(text: bytes | bytearray) -> int:

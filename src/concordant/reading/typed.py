@@ -1,8 +1,11 @@
 """Formats whose columns have types: Parquet, Arrow, SPSS, Stata and SAS."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +17,7 @@ from concordant.reading.merging import is_text
 from concordant.reading.selection import FileOptions, Selection
 
 _FEWEST_ROWS = 2**10
+_OPEN_COLUMNS = 24
 
 
 def read_parquet(source: Source, selection: Selection, options: FileOptions) -> Iterator[Batch]:
@@ -37,8 +41,43 @@ def read_parquet(source: Source, selection: Selection, options: FileOptions) -> 
     # Text that repeats is held once. Text that does not takes about what it takes on disk.
     row_bytes = 8 * len(wanted) + _text_bytes(metadata, set(text))
     rows = max(_FEWEST_ROWS, BATCH_BYTES // row_bytes)
-    parts = reader.iter_batches(rows, columns=wanted)
+    few_open = selection.all_but is None and len(wanted) > _OPEN_COLUMNS
+    parts = (
+        _few_columns_at_a_time(reader, wanted, rows)
+        if few_open and metadata.num_rows > 4 * rows
+        else reader.iter_batches(rows, columns=wanted)
+    )
     yield from typed_batches((part.select(wanted) for part in parts), roles, source.name)
+
+
+def _few_columns_at_a_time(reader: Any, names: list[str], rows: int) -> Iterator[Any]:
+    """Each open column takes megabytes, so sets of them go in turn to files without a name."""
+    sets = [names[start : start + _OPEN_COLUMNS] for start in range(0, len(names), _OPEN_COLUMNS)]
+    for group in range(reader.num_row_groups):
+        if not reader.metadata.row_group(group).num_rows:
+            continue
+        with ExitStack() as files:
+            streams = []
+            for some in sets:
+                file = files.enter_context(tempfile.TemporaryFile())
+                parts = reader.iter_batches(rows, [group], some, use_threads=False)
+                first = next(parts).select(some)
+                with pa.ipc.new_stream(file, first.schema) as writer:
+                    for part in chain([first], parts):
+                        writer.write_batch(part.select(some))
+                file.seek(0)
+                streams.append(pa.ipc.open_stream(file))
+            yield from _side_by_side(streams)
+
+
+def _side_by_side(streams: list[Any]) -> Iterator[Any]:
+    """Batches with the columns of all the streams, whose own batches need not line up."""
+    schema = pa.schema([field for stream in streams for field in stream.schema])
+    held: list[Any] = [None] * len(streams)
+    while all(held := [part or next(it, None) for part, it in zip(held, streams, strict=True)]):
+        rows = min(map(len, held))
+        yield pa.record_batch([c for part in held for c in part[:rows].columns], schema=schema)
+        held = [part[rows:] for part in held]
 
 
 def _text_bytes(metadata: Any, names: set[str]) -> int:
