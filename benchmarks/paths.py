@@ -33,7 +33,7 @@ def by_tally(labels, keys):
     return weighted_auc(keys, labels, np.ones(keys.size))
 
 
-# A path is switched off by replacing a name, under `concordant.`, in the module that chooses it.
+# A path is switched off by replacing a name, under `concordant.`, where it is chosen.
 PATHS = [
     ("Sort each class and merge", {"binary.auc.plain_auc": by_tally}, {
         "`auc`, 1e3": partial(auc, 10**3),
@@ -56,7 +56,7 @@ PATHS = [
     ("Rank and count in one call", {"pairs.ordered.harrell.ROWS_PER_THREAD": 0}, {
         "`c_index`, 1e3": partial(c_index, 10**3),
     }),
-    ("A tree over bits", {"survival.concordance._plain_c_index": never}, {
+    ("A tree over bits", {"survival.arguments.Arguments._plain_c_index": never}, {
         "`c_index`, 1e3": partial(c_index, 10**3),
         "`c_index`, 1e6": partial(c_index, 10**6),
     }),
@@ -74,8 +74,7 @@ def main(wanted):
             answer, on = call(), best_time(call)
             with ExitStack() as switched:
                 for name, value in switches.items():
-                    module, _, attribute = f"concordant.{name}".rpartition(".")
-                    switched.enter_context(patch.object(sys.modules[module], attribute, value))
+                    switched.enter_context(patch(f"concordant.{name}", value))
                 np.testing.assert_allclose(call(), answer, rtol=1e-12, err_msg=path)
                 off = best_time(call)
             row(path, work, seconds(on), seconds(off), f"{off / on:.2f}x")

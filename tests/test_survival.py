@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import oracles
@@ -13,6 +14,10 @@ import concordant as cd
 
 def cohort(rng, size, causes=1):
     return rng.integers(1, 7, size), rng.integers(0, causes + 1, size), rng.integers(0, 4, size)
+
+
+def kish(weights):
+    return weights.sum() ** 2 / (weights * weights).sum()
 
 
 @pytest.mark.parametrize("seed", range(300))
@@ -50,6 +55,7 @@ def test_any_mix_of_options_matches_the_all_pairs_count(seed):
         "censoring": censoring,
         "tau": 4 if use["tau"] else None,
         "cause": 1 if use["cause"] else None,
+        "censored": 0 if use["cause"] else None,
     }
     rows = np.repeat(
         np.arange(size), (1 if counts is None else counts) * (1 if weight is None else weight > 0)
@@ -78,8 +84,13 @@ def test_any_mix_of_options_matches_the_all_pairs_count(seed):
         for side in sides
     ]
     if min(map(np.count_nonzero, held)) > 1:
-        k = min(u.sum() ** 2 / (u * u).sum() for u in held)
-        assert result._precision.q == approx(
+        sizes = [kish(totals) for totals in held]
+        if cluster is not None:  # the geometric mean of a side's rows and its clusters
+            ones = np.ones(size) if weight is None else weight
+            by_row = [kish(ones[rows][list(side)]) for side in sides]
+            sizes = np.sqrt(np.multiply(sizes, by_row))
+        k = min(sizes)
+        assert result._evidence.precision().q == approx(
             (result.se**2 + 1 / (3 * k * k)) / (c * (1 - c) + 1 / (2 * k))
         )
 
@@ -166,10 +177,12 @@ def test_times_of_any_kind_share_one_scale(rng):
         ([0, 0, 1], {}, "no row is known to outlast"),
         ([1, 1, 1], {"tau": 0}, "tau"),
         ([1, 1, 1], {"strata": [1, 2, 3]}, "stratum"),
-        ([1, 2, 1], {}, "coded 1/2.*cause"),
+        ([1, 2, 1], {}, "1/2.*`pos_label`.*`censored`.*`cause`"),
         ([1, 2, 0], {"cause": 3}, "No event has `cause` 3"),
         ([1, 2, 0], {"cause": 0}, "cause"),
-        (["dead", "alive", "dead"], {}, "numeric codes"),
+        (["dead", "alive", "dead"], {}, "'alive' at position 1.*`pos_label`"),
+        ([2, 1, 2], {"cause": 2}, "censored label 0"),
+        (True, {"pos_label": 1}, "`pos_label` needs `event`"),
         ([1, None, 0], {}, "missing"),
         (None, {}, "event=True"),
         (True, {"predicted": [1, 2, 3]}, "exactly one"),
@@ -263,3 +276,63 @@ def test_the_censoring_curve_may_end_after_the_last_time_asked_for():
 def test_a_time_without_both_sides_is_refused(times, message):
     with pytest.raises(cd.InputError, match=message):
         cd.dynamic_auc([1, 2, 3], [1, 0, 1], risk=[3, 2, 1], times=times)
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series])
+def test_every_path_refuses_a_negative_follow_up_time(container):
+    time, event, risk = map(container, ([1.0, -2, 3], [1, 0, 1], [3.0, 2, 1]))
+    for function in cd.c_index, cd.concordance, partial(cd.dynamic_auc, times=[2]):
+        with pytest.raises(cd.InputError, match=r"negative.*position 1"):
+            function(time, event, risk=risk)
+
+
+def test_a_structured_outcome_is_asked_for_field_by_field():
+    outcome = np.array([(True, 1), (False, 2)], [("event", "?"), ("time", "f8")])
+    with pytest.raises(cd.InputError, match="fields 'event', 'time'"):
+        cd.c_index(outcome, risk=[2, 1])
+
+
+def test_text_labels_serve_the_training_rows_too(rng):
+    (time, status, risk), (other_time, other_status, _) = cohort(rng, 40, 2), cohort(rng, 60, 2)
+    names = np.array(["well", "relapsed", "dead"])
+    for function in partial(cd.concordance, weighting="uno"), partial(cd.dynamic_auc, times=[3]):
+        coded = function(time, status, risk=risk, cause=1, censoring=(other_time, other_status))
+        labels = {
+            "cause": "relapsed",
+            "censored": "well",
+            "censoring": (other_time, names[other_status]),
+        }
+        named = function(time, names[status], risk=risk, **labels)
+        assert (named.estimate, named.se) == (coded.estimate, coded.se)
+
+
+def test_predicted_survival_is_a_risk_reversed_with_thresholds_of_its_own(rng):
+    (time, status, _), survival = cohort(rng, 40), rng.integers(0, 9, (40, 2)) / 8
+    predicted = cd.dynamic_auc(time, status, predicted=survival, times=[2, 4])
+    risk = cd.dynamic_auc(time, status, risk=1 - survival, times=[2, 4])
+    assert [*predicted.estimate, *predicted.se] == [*risk.estimate, *risk.se]
+    assert predicted.roc(4).thresholds.tolist() == (1 - risk.roc(4).thresholds).tolist()
+    for scores in {}, {"risk": time, "predicted": time}:
+        with pytest.raises(cd.InputError, match="exactly one"):
+            cd.dynamic_auc(time, status, times=2, **scores)
+
+
+def test_the_advice_for_an_auc_at_the_end_of_follow_up_works():
+    time, died, risk = np.array([1, 3, 5, 5, 5]), np.array([1, 1, 1, 0, 0]), [5, 4, 2, 3, 1]
+    with pytest.raises(cd.UndefinedError, match=r"ends at exactly 5.*a little longer"):
+        cd.dynamic_auc(time, died, risk=risk, times=[2, 5])
+    longer = time + 0.01 * ((time == 5) & (died == 0))
+    assert cd.dynamic_auc(longer, died, risk=risk, times=5).estimate == approx([5 / 6])
+
+
+def test_times_are_read_in_the_columns_type_and_printed_as_written():
+    data = {"event": [1, 1, 1, 0], "risk": [4, 1, 3, 2]}
+    narrow = cd.dynamic_auc(np.float32([0.1, 0.6, 0.7, 0.9]), **data, times=[0.6])
+    assert (narrow.roc(0.6).cases, narrow.times.tolist()) == (2, [0.6])
+    days = pd.to_timedelta([1, 4, 5, 9], unit="D")
+    assert "At 4 days:" in repr(cd.dynamic_auc(days, **data, times=[pd.Timedelta(days=4)]))
+    assert "up to 4 days" in repr(cd.concordance(days, **data, tau=pd.Timedelta(days=4)))
+    with pytest.raises(cd.UndefinedError, match="12 hours"):
+        cd.dynamic_auc(days, **data, times=pd.Timedelta(hours=12))
+    dates = pd.date_range("2024-01-01", periods=4, tz="Europe/Berlin")
+    assert cd.dynamic_auc(dates, **data, times=dates[1]).roc(dates[1]).cases == 2

@@ -25,6 +25,7 @@ _HOMES = {
     "inputs.labels": "LabelReader",
     "inputs.rows": "Rows",
     "inputs.scales": "Scale",
+    "pairs.ordered.windows": "Windows",
     "pairs.sorting.ordering": "Ranks",
     "pairs.two_classes.summary": "ClassSummary Summary",
     "pairs.two_classes.tally": "Tally",

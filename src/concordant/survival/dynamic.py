@@ -1,5 +1,6 @@
 """`dynamic_auc`: how well a risk tells who has had the event by a time from who has not."""
 
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,18 +12,18 @@ from concordant.inference.display import Printed
 from concordant.inference.estimate import Estimate, Measure
 from concordant.inference.intervals import IntervalMethod
 from concordant.inference.over_time import by_key
-from concordant.inputs.columns import Array, Column, Data, as_column, as_columns
-from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
+from concordant.inputs.columns import Array, Data, Keys, as_column, as_columns
+from concordant.inputs.errors import InputError, UndefinedError, quoted
 from concordant.inputs.labels import CENSORED, EVENT
 from concordant.inputs.options import NanPolicy, check_limit
 from concordant.inputs.rows import Rows, optional_column, usable_rows
-from concordant.inputs.scales import as_keys, on_one_scale, one_value, some_values
+from concordant.inputs.scales import Scale, as_keys, on_one_scale, one_value, some_values
 from concordant.inputs.spelling import readable
 from concordant.pairs.runtime.threads import map_threads
 from concordant.pairs.sorting.ordering import Ranks, rank_rows
 from concordant.storage import Stored, lazy
 from concordant.survival.at_time import Cohort, MeanOverTime, TimeScores
-from concordant.survival.sample import Followup, event_column, follow_up
+from concordant.survival.sample import Followup, event_column, follow_up, given_score
 from concordant.survival.timeline import CensoringCurve, Timeline, build_timeline, inverse_censoring
 
 if TYPE_CHECKING:
@@ -108,13 +109,25 @@ class DynamicAuc(Stored, Printed):
         if wanted[0] not in times:
             raise InputError(
                 "`t` must be one of the times {times}, not {value}.",
-                times=listed(self.times),
-                value=quoted(t),
+                times=_listed(self.times),
+                value=readable(t),
             )
         return self.by_time[int(np.argmax(times == wanted[0]))]
 
     def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
-        """Draw the AUC over time with its pointwise 95% interval, and return the axes."""
+        """Draw the AUC over time with its pointwise 95% interval.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The line's name in the legend.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         from concordant.report.estimates import plot_over_time
 
         return plot_over_time([(label, self.times, self.by_time)], ax)
@@ -156,10 +169,11 @@ class DynamicAuc(Stored, Printed):
 
 def dynamic_auc(
     time: Data,
-    event: Data,
+    event: Data | bool,
     *,
-    risk: Data,
-    times: Data,
+    risk: Data | None = None,
+    predicted: Data | None = None,
+    times: Data | float | date | timedelta | np.generic,
     cause: Any = None,
     pos_label: Any = None,
     censored: Any = None,
@@ -168,11 +182,37 @@ def dynamic_auc(
     cluster: Data | None = None,
     nan_policy: NanPolicy = "raise",
 ) -> DynamicAuc:
-    """The cumulative/dynamic AUC, with censoring weights, at each of `times`.
+    """Estimate the cumulative/dynamic AUC, with censoring weights, at each of `times`.
 
-    Cases have had the event by that time. Controls have outlasted it, or had a competing event.
-    `risk` is one column, or one for each time; higher means an earlier event. The other options
-    are those of `concordance`.
+    It is the chance that a case has a higher risk than a control. Tied scores count half. Cases
+    have had the event by that time. Controls have outlasted it, or had a competing event.
+
+    Parameters
+    ----------
+    time : array-like of shape (n,)
+        How long each row was followed.
+    event : array-like of shape (n,) or True
+        1 for an event and 0 for a censored row. True says that none is censored.
+    risk, predicted : array-like of shape (n,) or (n, k)
+        Give one, as one column or one for each time. A higher `risk` means an earlier event. A
+        higher `predicted`, such as the chance of surviving, means a later one.
+    times : number or array-like of shape (k,)
+        Each needs an event at or before it, and a row followed beyond it.
+    cause, pos_label, censored
+        Which labels of `event` mean what, as in `c_index`.
+    censoring : (time, event), optional
+        Other rows, such as the training set, from which the censoring curve comes.
+    sample_weight, cluster, nan_policy
+        As in `concordance`.
+
+    Returns
+    -------
+    DynamicAuc
+        It has arrays of `estimate`, `se` and `ci()`, their `mean`, and `roc(t)`.
+
+    References
+    ----------
+    Blanche, Dartigues and Jacqmin-Gadda (2013), Statistics in Medicine 32, 5381-5397.
 
     Examples
     --------
@@ -182,13 +222,14 @@ def dynamic_auc(
     if event is None:
         raise InputError("`event` is needed. Pass event=True if no row is censored.")
     exits, events = as_column("time", time), event_column(event)
-    risks, clusters = as_columns("risk", risk)[0], optional_column("cluster", cluster)
+    name, score = given_score(risk, predicted)
+    risks, clusters = as_columns(name, score)[0], optional_column("cluster", cluster)
     horizons = some_values("times", times)
     usable_rows([horizons], nan_policy=None)
     check_limit("`times`", horizons.values.size, limits.TIMES, "Use a coarser grid.")
     if len(risks) not in (1, horizons.values.size):
         raise InputError(
-            f"`risk` has {len(risks)} columns but there are {horizons.values.size} `times`. "
+            f"`{name}` has {len(risks)} columns but there are {horizons.values.size} `times`. "
             "Give one column, or one for each time."
         )
     rows = usable_rows([exits, events, *risks, clusters], sample_weight, None, nan_policy).owned()
@@ -201,35 +242,39 @@ def dynamic_auc(
     )
     options = [
         *([f"cause {quoted(cause)} against competing events"] if cause is not None else []),
+        *(["a higher score means a later event"] if risk is None else []),
         "censoring weights from " + ("these rows" if censoring is None else "other rows"),
         *design.facts(),
     ]
-    shown = horizons.labels(horizons.values).copy()
-    kept = [column.take(rows.kept) for column in risks]
-    return DynamicAuc(shown, _curves(followup, kept, design, shown, options), tuple(options))
+    shown = horizons.written(horizons.values).copy()
+    keyed = [as_keys(column.take(rows.kept), reverse_order=risk is None) for column in risks]
+    return DynamicAuc(shown, _curves(followup, keyed, design, shown, options), tuple(options))
 
 
 def _curves(
-    followup: Followup, risks: list[Column], design: Design, shown: Array, options: list[str]
+    followup: Followup,
+    keyed: list[tuple[Keys, Scale]],
+    design: Design,
+    shown: Array,
+    options: list[str],
 ) -> tuple[Roc, ...]:
     horizons, size = followup.horizons, design.size
     assert horizons is not None
-    keyed = [as_keys(column) for column in risks]
     line = build_timeline(followup, keyed[0][0])
     time = followup.time.take(line.rows)
     ended = time.searchsorted(horizons, "right")
-    _check_horizons(line.status, ended, shown)
+    _check_horizons(line.status, ended, horizons == time[-1], shown)
     cohort, survivor_weights = _weigh_cohort(followup, line, time, ended, design)
 
     def ranked(column: int) -> tuple[Ranks, Array]:
         keys = keyed[column][0].take(line.rows)
         return rank_rows(keys) if column else Ranks(line.rank, int(line.levels[0])), keys
 
-    ranked_risks = map_threads(ranked, range(len(risks)), size * len(risks))
+    ranked_risks = map_threads(ranked, range(len(keyed)), size * len(keyed))
     sizes = design.n, design.rows.dropped
 
     def measured(k: int) -> Roc:
-        column, stated = k % len(risks), (f"at time {readable(shown[k])}", *options)
+        column, stated = k % len(keyed), (f"at time {readable(shown[k])}", *options)
         scores = TimeScores(
             cohort, *ranked_risks[column], design, int(ended[k]), float(survivor_weights[k])
         )
@@ -269,18 +314,30 @@ def _weigh_cohort(
     return cohort, inverse_censoring(curve.at(followup.horizons), ended < time.size, remedy)
 
 
-def _check_horizons(status: Array, ended: Array, shown: Array) -> None:
+def _check_horizons(status: Array, ended: Array, at_end: Array, shown: Array) -> None:
     is_event = status == EVENT
     first_case = np.argmax(is_event) if is_event.any() else status.size
     if ended.min() <= first_case:
         raise UndefinedError(
             "There are no cases at `times` {values}: no event has happened by then. Choose later "
             "times.",
-            values=listed(shown[ended <= first_case]),
+            values=_listed(shown[ended <= first_case]),
+        )
+    if at_end.any() and status[-1] == CENSORED:
+        raise UndefinedError(
+            "Follow-up ends at exactly {value}, one of `times`, so no row is a control beyond it. "
+            "If the rows censored then are known to be free of the event, make their times a "
+            "little longer, which makes them controls. Or choose a time just below it, which "
+            "makes controls of the events at that time too.",
+            value=readable(shown[at_end][0]),
         )
     if ended.max() == status.size:
         raise UndefinedError(
             "No row is followed beyond `times` {values}, so there are no surviving controls. "
             "Choose times below the last observed time.",
-            values=listed(shown[ended == status.size]),
+            values=_listed(shown[ended == status.size]),
         )
+
+
+def _listed(times: Array, most: int = 6) -> str:
+    return ", ".join(map(readable, times[:most])) + (", ..." if times.size > most else "")

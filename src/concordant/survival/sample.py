@@ -35,6 +35,16 @@ def event_column(event: Any) -> Column | None:
     return as_column("event", event)
 
 
+def given_score(risk: Any, predicted: Any) -> tuple[str, Any]:
+    """Whichever of the two was given, by name."""
+    if (risk is None) == (predicted is None):
+        raise InputError(
+            "Give exactly one of `risk` (higher means an earlier event) and `predicted` "
+            "(higher means a larger outcome)."
+        )
+    return ("predicted", predicted) if risk is None else ("risk", risk)
+
+
 def follow_up(
     rows: Rows,
     time: Column,

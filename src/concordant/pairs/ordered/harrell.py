@@ -21,11 +21,13 @@ _FAN = 1 << _FAN_BITS
 _AFTER = (np.arange(2 * _FAN) > _FAN).astype(np.int32)
 
 
-def count_plain_pairs(time: Keys, event: Array, risk: Keys) -> tuple[int, int, int]:
-    """Concordant, discordant and tied pairs. All are 0 if a key is NaN or an event not 0 or 1."""
+def count_plain_pairs(
+    time: Keys, event: Array, risk: Keys, earliest: float
+) -> tuple[int, int, int]:
+    """Concordant, discordant and tied pairs. All are 0 if `_read` finds a fault."""
     size = time.size
     censored = np.empty(size, np.bool_)
-    if not _read(time, event, risk, censored):
+    if not _read(time, event, risk, earliest, censored):
         return 0, 0, 0
     if size <= _FEW_ROWS:
         return _compare_all(time, censored, risk)
@@ -42,14 +44,14 @@ def count_plain_pairs(time: Keys, event: Array, risk: Keys) -> tuple[int, int, i
 
 
 @kernel
-def _read(time: Keys, event: Array, risk: Keys, censored: Flags) -> bool:
-    """Fill `censored`. False if a key is NaN or an event is not 0 or 1."""
+def _read(time: Keys, event: Array, risk: Keys, earliest: float, censored: Flags) -> bool:
+    """Fill `censored`. False if a key is NaN, a time before `earliest`, or an event not 0 or 1."""
     invalid = False
     for row in range(time.size):
         censored[row] = event[row] == 0
         invalid |= (
             ((event[row] != 0) & (event[row] != 1))
-            | (time[row] != time[row])
+            | (not time[row] >= earliest)
             | (risk[row] != risk[row])
         )
     return not invalid
