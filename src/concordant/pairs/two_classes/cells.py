@@ -287,9 +287,9 @@ def _pool_with_reference(
     _add_powers(cell, before, shift, 1.0)
     _add_powers(cell, (tie + count, 0.0, 0.0, 0.0, 0.0), rank + shift + count / 2, 1.0)
     _add_powers(cell, after, shift + count, -1.0)
-    if cell["passed"] == 0 and before[0] == 0:
+    if before[0] == 0 and cell["passed"] == 0:
         cell["lowest_tie"] = tie + count
-    if cell["passed"] + count == cell["cases"] and after[0] == cell["controls"]:
+    if after[0] == cell["controls"] and cell["passed"] + count == cell["cases"]:
         cell["highest_tie"] = tie + count
 
 
