@@ -3,6 +3,7 @@
 from mypy import api
 
 PROGRAM = """
+from collections.abc import Sequence
 from typing import assert_type
 
 import numpy as np
@@ -35,16 +36,28 @@ assert_type(cd.compare(dynamic, dynamic, paired=True), cd.TimeComparison)
 assert_type(cd.evaluate("rows.csv", outcome="y", scores="s"), cd.Report)
 
 
+def in_any_container(values: Sequence[float], frame: pl.DataFrame, array: NDArray[np.int8]) -> None:
+    for_each = values, frame, frame["a"], array, range(2), (1, 2), np.ma.array(array)
+    cd.c_index(for_each[0], True, risk=for_each[1], times=for_each[2], strata=for_each[3])
+    cd.dynamic_auc(for_each[4], for_each[5], predicted=for_each[6], times=5)
+
+
 def loosely_typed(score: NDArray[np.float64]) -> float:
     return cd.auc(y, score)
 
 
 cd.auc(y, score, direction="up")  # type: ignore[call-overload]
+cd.auc(y, 0.5)  # type: ignore[call-overload]
+cd.roc(y, None)  # type: ignore[arg-type]
+cd.roc("outcome", score)  # type: ignore[arg-type]
+cd.roc(y, np.float64(0.5))  # type: ignore[arg-type]
+cd.roc(y, {0.1, 0.2})  # type: ignore[arg-type]
+cd.roc(y, score, sample_weight=2)  # type: ignore[arg-type]
 cd.no_such_function  # type: ignore[attr-defined]
 """
 
 
-def test_return_types_are_precise():
+def test_return_types_are_precise_and_a_column_must_be_a_container():
     output, _, status = api.run(
         ["--strict", "--config-file=", "--follow-imports=silent", "-c", PROGRAM]
     )

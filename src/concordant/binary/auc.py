@@ -17,7 +17,7 @@ from concordant.binary.sample import (
     suits_blocks,
 )
 from concordant.inputs.columns import Column, Data, Floats, as_columns
-from concordant.inputs.containers import Sparse
+from concordant.inputs.containers import ArrayLike, Sparse
 from concordant.inputs.errors import InputError
 from concordant.inputs.labels import mark_cases
 from concordant.inputs.matrix import ScoreMatrix, as_matrix
@@ -36,7 +36,7 @@ class _Options(TypedDict, total=False):
     nan_policy: NanPolicy
 
 
-class _Table(Protocol):
+class _Table(ArrayLike, Protocol):
     @property
     def columns(self) -> Any: ...
 
@@ -53,7 +53,7 @@ def auc(
 
 
 @overload
-def auc(
+def auc(  # type: ignore[overload-overlap]
     y_true: Data,
     y_score: Sequence[Sequence[float]] | np.ndarray[tuple[int, int], Any] | _Table | Sparse,
     **options: Unpack[_Options],
@@ -61,7 +61,7 @@ def auc(
 
 
 @overload
-def auc(y_true: Data, y_score: object, **options: Unpack[_Options]) -> float: ...
+def auc(y_true: Data, y_score: Data, **options: Unpack[_Options]) -> float: ...
 
 
 def auc(

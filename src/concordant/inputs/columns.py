@@ -88,8 +88,7 @@ class Column:
         return np.fromiter(dates.to_pylist(), object, values.size)
 
 
-Container: TypeAlias = ListLike | ArrayLike | ArrowStream | ArrowArray | Sparse | Column
-Data: TypeAlias = Any
+Data: TypeAlias = ListLike | ArrayLike | ArrowStream | ArrowArray | Sparse | Column
 """A list; a NumPy, JAX or sparse array; a tensor; or a pandas, Polars or Arrow column or table."""
 
 
