@@ -64,6 +64,7 @@ WRITERS = {
     "a.json.zip": lambda name: FRAME.to_json(name, orient="records"),
     "a.jsonl.xz": lambda name: FRAME.to_json(name, orient="records", lines=True),
     "lines.json": lambda name: write({name: LINES}),
+    "bom.json": lambda name: write({name: b"\xef\xbb\xbf" + LINES}),
     "a.dta.gz": FRAME.to_stata,
     "a.xlsx": FRAME.to_excel,
     "a.xls": lambda name: (FRAME.to_excel("b.xlsx"), os.rename("b.xlsx", name)),
@@ -227,9 +228,11 @@ def test_value_labels_name_classes_and_groups(kind):
     columns = read(path, y="label", g="name")[0].columns()
     assert [resolve_label(typed, columns["y"]) for typed in ("Dead", "2", "2.0", 2)] == [2] * 4
     assert [resolve_label(typed, columns["g"]) for typed in ("East", "2")] == ["East"] * 2
-    assert results(path, "group", "estimate", by="g", pos_label=2) == [
+    assert results(path, "group", "estimate", by="g", pos_label="Dead") == [
         (name, 0.75) for name in ("West", "East", "3")
     ]
+    with pytest.raises(cd.InputError, match="which has 'Alive', 'Dead'"):
+        results(path, pos_label="Deceased")
     outcome = read_numeric(expand([path]), "y").outcome
     assert outcome.labels(outcome.values[:2]).tolist() == ["Alive", "Dead"]
 
@@ -267,12 +270,15 @@ def test_the_command_names_periods_intervals_zones_and_uuids_without_pandas(kind
         day=pd.Timestamp("2024-03-01", tz="Europe/Berlin"),
         key=pd.array(pa.array([uuid.UUID(int=7).bytes] * 4, pa.uuid()), pd.ArrowDtype(pa.uuid())),
     )
+    if kind == "feather":
+        frame["cut"] = pd.cut([1] * 4, [0, 2, 9])
     getattr(frame, f"to_{kind}")("a")
     by = [part for name in frame.columns[2:] for part in ("--by", name)]
     command = [sys.executable, "-m", "concordant", "auc", "a", "--outcome", "y", "--score", "s"]
     done = subprocess.run([*command, *by, "--format", "csv"], capture_output=True, text=True)
     for name in "2024-01", "(0, 5]", "2024-03-01", str(uuid.UUID(int=7)):
         assert name in done.stdout, done.stderr
+    assert ("(0, 2]" in done.stdout) == (kind == "feather")
 
 
 @pytest.mark.parametrize("kind", ["parquet", "csv", "ipc", "ndjson", "query"])

@@ -80,8 +80,18 @@ def _rows_that_fit(table: Any) -> int:
     return int(table.num_rows // parts + 1)
 
 
+def _without_views(kind: Any) -> Any:
+    """Polars writes text as views, which few of Arrow's functions take."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
+
+
 def _in_parts(tables: Iterable[Any]) -> Iterator[Any]:
     for table in tables:
+        for at, column in enumerate(table.columns):
+            if (kind := _without_views(column.type)) != column.type:
+                table = table.set_column(at, table.field(at).with_type(kind), column.cast(kind))
         step = _rows_that_fit(table)
         yield from (table.slice(start, step) for start in range(0, table.num_rows, step))
 

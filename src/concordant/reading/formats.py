@@ -28,7 +28,7 @@ _SIGNATURES = {
     "zip": rb"PK(\x03\x04|\x05\x06)",
     "parquet": rb"PAR1\x15",
     "arrow": rb"ARROW1\0|\xff\xff\xff\xff",
-    "json": rb'\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*\{)',
+    "json": rb'(\xef\xbb\xbf)?\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*\{)',
     "workbook": rb"\xd0\xcf\x11\xe0",
     "sav": rb"\$FL[23]",
     "dta": rb"<stata_dta>",

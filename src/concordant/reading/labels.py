@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any
 
 from concordant.inputs.columns import Column
-from concordant.inputs.errors import InputError, quoted
+from concordant.inputs.errors import InputError, listed, quoted
 from concordant.reading.batches import LabelledColumn
 
 
@@ -41,6 +41,13 @@ def resolve_label(typed: Any, column: Column) -> Any:
             value=quoted(typed),
             name=column.name,
             code=quoted(float(codes[0]) if isinstance(codes[0], int) else codes[0]),
+        )
+    if column.categories is None and words and not codes and isinstance(value, str):
+        raise InputError(
+            "{value} is not a value label of `{name}`, which has {labels}.",
+            value=quoted(typed),
+            name=column.name,
+            labels=listed(words.values()),
         )
     if column.categories is None:
         nothing_held = column.null is not None and column.null.all()

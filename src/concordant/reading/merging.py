@@ -1,5 +1,6 @@
 """The parts of a column, from several files or row groups, as one."""
 
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
@@ -42,12 +43,13 @@ def chained(key: str, parts: list[Any], kind: Kind | None, from_text: bool = Fal
     common = types[0]
     if any(each != common for each in types) or getattr(common, "ordered", False):
         common = _common_type(key, types, from_text)
-    try:
-        return pa.chunked_array([_cast(chunk, common) for chunk in chunks], common)
-    except pa.ArrowException:
-        raise InputError(
-            "`{key}` has values that no one type holds exactly. Give it one type.", key=key
-        ) from None
+    # Whole numbers that were read as floats may meet some that are too long for floats.
+    for each in [common, pa.int64()] if common == pa.float64() else [common]:
+        with suppress(pa.ArrowException):
+            return pa.chunked_array([_cast(chunk, each) for chunk in chunks], each)
+    raise InputError(
+        "`{key}` has values that no one type holds exactly. Give it one type.", key=key
+    )
 
 
 def _common_type(key: str, types: list[Any], from_text: bool) -> Any:

@@ -1,5 +1,6 @@
 """JSON Lines, and JSON that is a list of records."""
 
+import codecs
 import glob
 import os
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from concordant.reading.batches import Batch, numbered, positions
 from concordant.reading.cells import Block, CellReader
-from concordant.reading.formats import Source
+from concordant.reading.formats import Source, head_of
 from concordant.reading.frames import relation_tables
 from concordant.reading.headers import MissingColumnError
 from concordant.reading.selection import FileOptions, Selection
@@ -20,6 +21,9 @@ _EVERY_ROW = 2**31 - 1
 
 def read_json(source: Source, selection: Selection, options: FileOptions) -> Iterator[Batch]:
     options.allow_only("a JSON file")
+    if head_of(source.stream).startswith(codecs.BOM_UTF8):
+        source.stream.read(len(codecs.BOM_UTF8))
+        source.path = None
     if source.path is not None:
         path = str(source.path.resolve())
     else:
@@ -28,9 +32,8 @@ def read_json(source: Source, selection: Selection, options: FileOptions) -> Ite
     with duckdb.connect(config={"memory_limit": "256MB", "threads": 1}) as connection:
 
         def read(**how: Any) -> Any:
-            return connection.read_json(
-                glob.escape(path), compression="none", hive_partitioning=False, **how
-            )
+            how |= {"compression": "uncompressed", "hive_partitioning": False}
+            return connection.read_json(glob.escape(path), **how)
 
         def keys(rows: int) -> list[str]:
             how = {"maximum_depth": 1, "map_inference_threshold": -1}

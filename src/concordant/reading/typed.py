@@ -10,10 +10,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from concordant.inputs.columns import as_column
 from concordant.inputs.errors import InputError
 from concordant.reading.batches import BATCH_BYTES, Batch, positions, typed_batches
 from concordant.reading.formats import Source, head_of
-from concordant.reading.merging import is_text
+from concordant.reading.merging import is_coded, is_text
 from concordant.reading.selection import FileOptions, Selection
 
 _FEWEST_ROWS = 2**10
@@ -95,11 +96,29 @@ def read_arrow(source: Source, selection: Selection, options: FileOptions) -> It
     options.allow_only("an Arrow file")
     streamed = head_of(source.stream).startswith(b"\xff")
     open_as, file = pa.ipc.open_stream if streamed else pa.ipc.open_file, source.for_arrow()
-    roles = selection.placed(open_as(file).schema.names)
+    try:
+        names = open_as(file).schema.names
+    except TypeError as error:  # pandas, once imported, fails on its own categories of intervals
+        raise OSError(error) from None
+    roles = selection.placed(names)
     file.seek(0)
     reader = open_as(file, options=pa.ipc.IpcReadOptions(included_fields=positions(roles)))
     parts = reader if streamed else map(reader.get_batch, range(reader.num_record_batches))
-    yield from typed_batches(parts, roles, source.name)
+    yield from typed_batches(map(_with_named_levels, parts), roles, source.name)
+
+
+def _with_named_levels(part: Any) -> Any:
+    """Categories of a pandas type, such as the bands of `pd.cut`, as their names."""
+    for at, (field, column) in enumerate(zip(part.schema, part.columns, strict=True)):
+        if is_coded(column) and b"ARROW:extension:name" in (field.metadata or {}):
+            schema = pa.schema([field.with_type(column.dictionary.type)])
+            levels = as_column(field.name, pa.table([column.dictionary], schema=schema))
+            names = pa.array(map(str, levels.labels(levels.values)), pa.string())
+            named = pa.DictionaryArray.from_arrays(
+                column.indices, names, ordered=field.type.ordered
+            )
+            part = part.set_column(at, field.name, named)
+    return part
 
 
 def read_stats(source: Source, selection: Selection, options: FileOptions) -> Iterator[Batch]:
