@@ -16,7 +16,8 @@ from concordant.reading.batches import Batch, positions
 from concordant.reading.cells import CellReader
 from concordant.reading.formats import Source, head_of, peekable
 from concordant.reading.headers import find_header
-from concordant.reading.rows import RowParser, split_row, unquoted
+from concordant.reading.lines import split_row, unquoted
+from concordant.reading.rows import RowParser
 from concordant.reading.selection import FileOptions, Role, Selection
 from concordant.reading.spelling import MISSING, is_numeral
 

@@ -1,10 +1,9 @@
 """Delimited text as blocks of cells. Arrow parses; a quote is never let swallow a row."""
 
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
 from itertools import count, islice, takewhile
 from typing import IO, Any
 
@@ -16,53 +15,19 @@ from concordant.inputs.errors import InputError, quoted
 from concordant.pairs.runtime.threads import cores, map_threads, one_ahead
 from concordant.reading.batches import Origin
 from concordant.reading.cells import TOTALS, Block, empty_rows
+from concordant.reading.lines import (
+    count_lines,
+    in_pieces,
+    patterns,
+    split_row,
+    unquoted,
+    with_doubled_quotes,
+)
 from concordant.reading.numbers import are_exact
 from concordant.reading.spelling import MISSING, is_numeral
 
 _LONGEST_ROW = 2**26
 _MOST_PIECES = 8
-_LINE_END = r"(?:\r\n|\n|\r)"
-
-
-def split_row(text: str, start: int, separator: str) -> tuple[list[str], int]:
-    """The cells of the row at `start`, still quoted, and its end. A stray quote is plain text."""
-    line = _patterns(separator).line.match(text, start)
-    assert line is not None
-    if '"' not in line[1]:
-        return line[1].split(separator), line.end()
-    cells = []
-    for cell in _patterns(separator).cell.finditer(text, start):
-        cells.append(cell[1])
-        if cell[2] != separator:
-            break
-    return cells, cell.end()
-
-
-def unquoted(cell: str) -> str:
-    bare = cell.strip()
-    return bare[1:-1].replace('""', '"') if len(bare) > 1 and bare[0] == bare[-1] == '"' else bare
-
-
-class _Patterns:
-    def __init__(self, separator: str) -> None:
-        mark, pad = re.escape(separator), "" if separator == " " else " *"
-        self.line = re.compile(rf"([^\r\n]*){_LINE_END}?")
-        self.cell = re.compile(
-            rf'({pad}"(?:[^"]++|"")*+"{pad}|[^{mark}\r\n]*)({mark}|{_LINE_END}|\Z)'
-        )
-
-        def row(within: str) -> bytes:
-            """A row as Arrow reads it: a quote counts only at the start of a cell."""
-            cell = rf'(?:"(?:{within}++|"")*+"|(?!"))[^{mark}\r\n]*+'
-            return rf"{cell}(?:{mark}{cell})*+{_LINE_END}".encode()
-
-        self.one_line_rows = re.compile(b"(?:" + row(r'[^"\r\n]') + b")*+")
-        self.row = re.compile(row('[^"]'))
-        clean = rf'(?:"(?:[^"]++|"")*+"|(?!")[^{mark}\r\n]*+)[{mark}\r\n]'
-        self.well_formed = re.compile(f"(?:{clean})*+".encode())
-
-
-_patterns = cache(_Patterns)
 
 
 @dataclass
@@ -84,7 +49,7 @@ class RowParser:
         Where that fails, the piece is parsed again with care. `rest` is a row whose quote was
         still open at the end of the last piece, and voids the guess about the next.
         """
-        pieces, rest = _pieces(stream, piece_bytes, self._check_length), bytearray()
+        pieces, rest = in_pieces(stream, piece_bytes, self._check_length), bytearray()
         at_once = min(2 * cores(), _MOST_PIECES)
         # The first piece goes alone, so that the others gain from what it shows.
         groups = (list(islice(pieces, at_once if number else 1)) for number in count())
@@ -95,7 +60,7 @@ class RowParser:
                     if cells is not None and not rest:
                         yield Block(cells, self._next_rows(len(cells[self.wanted[0]])))
                         continue
-                    whole = self._with_doubled_quotes(rest + piece)
+                    whole = with_doubled_quotes(rest + piece, self.separator)
                     end = self._whole_rows(whole) if b'"' in whole else len(whole)
                     if end:
                         yield self._all_columns(whole[:end])
@@ -119,20 +84,12 @@ class RowParser:
             where=self._locate(row),
         )
 
-    def _with_doubled_quotes(self, piece: bytearray) -> bytearray:
-        """Spark and R's write.table escape a quote by a backslash. Take what reads further."""
-        if b'"' not in piece or b"\\" not in piece:
-            return piece
-        well_formed = _patterns(self.separator).well_formed.match
-        ways = piece, piece.replace(b'\\"', b'""')
-        return max(ways, key=lambda way: found.end() if (found := well_formed(way)) else 0)
-
     def _whole_rows(self, piece: bytearray) -> int:
         """Where the last whole row ends. A row of several lines must not look like several rows."""
-        patterns, start, number = _patterns(self.separator), 0, self.next_row
-        while (run := patterns.one_line_rows.match(piece, start)) and run.end() < len(piece):
-            number += _count_lines(run[0])
-            if (row := patterns.row.match(piece, run.end())) is None:
+        rows, start, number = patterns(self.separator), 0, self.next_row
+        while (run := rows.one_line_rows.match(piece, start)) and run.end() < len(piece):
+            number += count_lines(run[0])
+            if (row := rows.row.match(piece, run.end())) is None:
                 return run.end()
             lines = (line.decode(errors="replace") for line in row[0].splitlines())
             if sum(map(self.is_data, lines)) > 1:
@@ -146,7 +103,7 @@ class RowParser:
         # A totals row is known by a cell that may be in any column.
         if re.search(TOTALS, piece[max(0, last - 1000) :].decode(errors="replace")):
             return None
-        piece = self._with_doubled_quotes(piece)
+        piece = with_doubled_quotes(piece, self.separator)
         decimal, plain = self.settled()
         types = {at: pa.float64() if at in plain else pa.binary() for at in self.wanted}
         try:
@@ -154,8 +111,8 @@ class RowParser:
         except pa.ArrowInvalid:
             return None
         if b'"' in piece and not (
-            len(cells[self.wanted[0]]) == _count_lines(piece)
-            and _patterns(self.separator).row.fullmatch(piece, last)
+            len(cells[self.wanted[0]]) == count_lines(piece)
+            and patterns(self.separator).row.fullmatch(piece, last)
         ):
             return None
         exact = all(are_exact(cells[at]) for at in plain)
@@ -235,33 +192,3 @@ class RowParser:
 
     def _locate(self, row: int) -> str:
         return Origin(range(row, row + 1), self.file).locate(0)
-
-
-def _pieces(stream: Any, size: int, check_length: Callable[[int], None]) -> Iterator[bytearray]:
-    """The stream in pieces of whole lines. The first is small."""
-    rest, wanted, ended = bytearray(), size // 8, False
-    while not ended:
-        piece = bytearray(len(rest) + max(wanted, len(rest)))
-        piece[: len(rest)] = rest
-        filled = len(rest) + stream.readinto(memoryview(piece)[len(rest) :])
-        wanted, ended = size, filled < len(piece)
-        del piece[filled:]
-        if ended and piece and not piece.endswith(b"\n"):
-            piece += b"\n"
-        # The last byte may be the first half of a Windows line end.
-        cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-        rest = piece[cut:]
-        check_length(len(rest))
-        del piece[cut:]
-        if piece:
-            yield piece
-
-
-def _count_lines(text: bytes | bytearray) -> int:
-    codes = np.frombuffer(text, np.uint8)
-    ends = codes == ord("\n")
-    if b"\r" in text:
-        returns = codes == ord("\r")
-        returns[:-1] &= ~ends[1:]
-        ends |= returns
-    return int(np.count_nonzero(ends))
