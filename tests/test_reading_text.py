@@ -79,6 +79,7 @@ def test_text_as_programs_write_it_is_read(name, read):
         ('y,s,n\n0,2,a\n1,4,"\n0,8,"\n1,3,b\n', "quote opened at row 3"),
         ('n;y;s\na;0;2\n"Big;1;4\nc;0;1\n5";0;8\n', "quote opened at row 3"),
         ('n,y,s,m\na,0,2,b\n",1,4,b\n",0,8,"c,d"\n', "quote opened at row 3"),
+        ('y,s,n,m\n0,2,",a\n1,4,",c"\n', "quote opened at row 2"),
         ('y,s,"n\n0,1,a\n1,2,b"\n0,3,c\n1,4,d\n', "quote opened at row 1"),
         ("id;y;k;s;a\n1;0;1;1;50;ok\n2;1;0;9;40;ok\n3;0;0;2;60;ok\n", "Row 2 has 6 cells"),
         ('id;y;k;s\n"a";0;1;1;5\n"b";1;0;9;4\n"c";0;0;2;6\n', "Row 2 has 5 cells"),

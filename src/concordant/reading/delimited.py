@@ -163,4 +163,4 @@ def _has_row_names(
         bare_numbers = not all(cell.startswith('"') for cell in rows[0])
         return (fits(1) or not fits(0)) if bare_numbers else (fits(1) and not fits(0))
     # Among commas, a decimal comma would also add a cell.
-    return separator != "," and fits(1) and not fits(0)
+    return separator != "," and len(rows) > 2 and fits(1) and not fits(0)

@@ -39,7 +39,9 @@ class RowParser:
     header_width: int
     wanted: Sequence[int]
     numeric: Sequence[int]
+    """The positions of the columns to read, and of those among them that hold numbers."""
     settled: Callable[[], tuple[str, set[int]]]
+    """See `CellReader.settled`."""
     file: str | None
     next_row: int
 
@@ -70,10 +72,11 @@ class RowParser:
             raise self.swallowing(self.next_row)
 
     def is_data(self, line: str) -> bool:
-        """Whether a line, on its own, would be a row of this table."""
-        cells = split_row(line, 0, self.separator)[0]
-        return len(cells) in (self.width, self.header_width) and any(
+        """Whether a line on its own, with or without regard to quotes, would be a row."""
+        return any(
             is_numeral(cells[at]) or unquoted(cells[at]) in MISSING
+            for cells in (split_row(line, 0, self.separator)[0], line.split(self.separator))
+            if len(cells) in (self.width, self.header_width)
             for at in self.numeric
             if at < len(cells)
         )
