@@ -177,7 +177,7 @@ REFUSED = [
     ([0, 1], pd.Series(list(np.eye(2))), {}, "one number or label per row.*position 0"),
     ([0, 1], pd.Series([{1}, {2}]), {}, "one number or label per row"),
     ([0, 1], np.zeros(2, [("event", "?"), ("time", "f8")]), {}, "fields 'event', 'time'"),
-    ([0, 1], sparse.coo_array((10**5, 10**5)), {}, "limit.*screen"),
+    (sparse.coo_array((10**5, 10**5)), [0, 1], {}, "limit.*screen"),
     ([0, 1], np.ones((2, 2, 2)), {}, "shape"),
     ([0, 1], {1, 2}, {}, "one value per row"),
     ([0, 1], None, {}, "one value per row"),
