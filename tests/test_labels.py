@@ -101,6 +101,7 @@ def tensor(values):
         bfloat16,
         pytest.param(tensor, marks=pytest.mark.heavy),
         lambda values: pl.Series(values, dtype=pl.Float32),
+        lambda values: pd.Categorical(np.float32(values), ordered=True),
         lambda values: [Decimal(str(value)) for value in values],
         lambda values: [Decimal(value) for value in values],
         lambda values: pa.array(values).cast(pa.decimal128(3, 1)),

@@ -20,7 +20,6 @@ from concordant.inputs.containers import (
     tensor_values,
 )
 from concordant.inputs.errors import InputError, listed
-from concordant.inputs.spelling import extension_speller
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
@@ -190,10 +189,8 @@ def _table_columns(name: str, table: Any) -> list[Column]:
         return [_from_library(name, column) for _, column in table.items()]
     if hasattr(table, "get_columns"):
         return [_from_library(name, column) for column in table.get_columns()]
-    import pyarrow as pa
-
     return [
-        _from_arrow(name, pa.chunked_array(column), field.metadata)
+        _from_arrow(name, column, field.metadata)
         for column, field in zip(table.columns, table.schema, strict=True)
     ]
 
@@ -224,30 +221,30 @@ def _from_numpy(name: str, array: Array) -> Column:
         array = array.astype(object)
         if null is not None:
             array[null] = None
-    return _from_objects(name, array) if array.dtype.kind == "O" else _from_text(name, array)
+    return from_objects(name, array) if array.dtype.kind == "O" else _from_text(name, array)
 
 
 def _from_text(name: str, array: Array) -> Column:
     import pyarrow as pa
 
     native = array.astype(array.dtype.newbyteorder("="), copy=False)
-    return _from_arrow(name, pa.chunked_array(pa.array(native)))
+    return _from_arrow(name, pa.array(native))
 
 
-def _from_objects(name: str, array: Array) -> Column:
+def from_objects(name: str, array: Array) -> Column:
     import pyarrow as pa
 
     first = next((item for item in array if not is_missing(item)), None)
     if isinstance(first, str | bytes | date | timedelta | np.datetime64 | np.timedelta64):
         try:
-            return _from_arrow(name, pa.chunked_array(pa.array(array, from_pandas=True)))
+            return _from_arrow(name, pa.array(array, from_pandas=True))
         except (pa.ArrowException, UnicodeError):
             raise _mixed_types(name) from None
     if any(
         hasattr(kind, "__len__") and not issubclass(kind, _WHOLE) for kind in {*map(type, array)}
     ):
         cells = (_only_value(name, cell, row) for row, cell in enumerate(array))
-        return _from_objects(name, np.fromiter(cells, object, array.size))
+        return from_objects(name, np.fromiter(cells, object, array.size))
     # Python compares integers, floats, decimals and fractions exactly.
     null = np.fromiter(map(is_missing, array), bool, array.size)
     present = [item.item() if isinstance(item, np.generic) else item for item in array[~null]]
@@ -318,14 +315,14 @@ def _from_library(name: str, data: Any) -> Column:
     elif hasattr(data, "has_nulls") and _is_plain_polars(data):
         column = _from_numpy(name, data.to_numpy())
     elif str(dtype).startswith(_NOT_IN_ARROW):
-        column = _from_objects(name, np.fromiter(data, object, len(data)))
+        column = from_objects(name, np.fromiter(data, object, len(data)))
     elif str(getattr(getattr(dtype, "categories", None), "dtype", dtype)).startswith(_SPANS):
         column = _from_spans(name, data)
     else:
         import pyarrow as pa
 
         arrow = pa.array(data) if hasattr(data, "isna") else data
-        column = _from_arrow(name, pa.chunked_array(arrow))
+        column = _from_arrow(name, arrow)
         column.ordered |= type(dtype).__name__ == "Enum"  # Polars 1 does not tell Arrow
     column.index = index
     return column
@@ -348,59 +345,9 @@ def _is_plain_polars(series: Any) -> bool:
     return bool(plain and not series.has_nulls())
 
 
-def _from_arrow(name: str, array: Any, metadata: dict[bytes, bytes] | None = None) -> Column:
-    """`metadata` is the field's, where Arrow leaves an extension type that it does not know."""
+def _from_arrow(name: str, data: Any, metadata: dict[bytes, bytes] | None = None) -> Column:
     import pyarrow as pa
 
-    kind, types = array.type, pa.types
-    if isinstance(kind, pa.BaseExtensionType):
-        stored = pa.chunked_array([chunk.storage for chunk in array.chunks], kind.storage_type)
-        details = getattr(kind, "__arrow_ext_serialize__", bytes)()
-        return _from_extension(name, stored, kind.extension_name, details)
-    if metadata and (extension := metadata.get(b"ARROW:extension:name")):
-        details = metadata.get(b"ARROW:extension:metadata", b"")
-        return _from_extension(name, array, extension.decode(), details)
-    if types.is_nested(kind):
-        raise InputError(
-            "`{name}` must hold one number or label per row, not {kind}.", name=name, kind=kind
-        )
-    null = array.is_null().to_numpy() if array.null_count else None
-    if types.is_null(kind) or array.null_count == len(array):
-        return Column(name, np.zeros(len(array)), null)
-    if types.is_decimal(kind) or types.is_time(kind):
-        return _from_objects(name, array.to_numpy())
-    if types.is_floating(kind) or (types.is_temporal(kind) and not types.is_interval(kind)):
-        return Column(name, array.to_numpy(), null, zone=getattr(kind, "tz", None))
-    if types.is_integer(kind) or types.is_boolean(kind):
-        filled = array if null is None else array.fill_null(pa.scalar(False).cast(kind))
-        return Column(name, filled.to_numpy(), null)
-    encoded = (array if types.is_dictionary(kind) else array.dictionary_encode()).combine_chunks()
-    codes = (encoded.indices if null is None else encoded.indices.fill_null(0)).to_numpy()
-    if encoded.dictionary.null_count:
-        return _from_objects(name, np.array(array.to_pylist(), object))
-    if isinstance(encoded.type.value_type, pa.BaseExtensionType):
-        levels = _from_arrow(name, pa.chunked_array(encoded.dictionary))
-        if not encoded.type.ordered:
-            return replace(levels, values=levels.values[codes], null=null)
-        return Column(name, codes, null, levels.labels(levels.values))
-    categories = np.fromiter(encoded.dictionary.to_pylist(), object, len(encoded.dictionary))
-    return Column(name, codes, null, categories, bool(encoded.type.ordered))
+    from concordant.inputs.arrow import from_arrow
 
-
-def _from_extension(name: str, stored: Any, extension: str, details: bytes) -> Column:
-    """Codes in the order of the stored values, which for an interval are its two ends."""
-    import pyarrow.compute as pc
-
-    spell = extension_speller(extension, details)
-    if spell is None:
-        return _from_arrow(name, stored)
-    null, code = stored.is_null().to_numpy(), np.zeros(len(stored), np.int64)
-    for part in stored.flatten():  # a struct's fields, or else the array itself
-        rank = pc.rank(part, tiebreaker="dense").to_numpy().astype(np.int64)
-        code = code * (len(stored) + 1) + rank
-    present = np.flatnonzero(~null)
-    _, first, code[present] = np.unique(code[present], return_index=True, return_inverse=True)
-    labels = np.fromiter(map(spell, stored.take(present[first]).to_pylist()), object, first.size)
-    if not labels.size:
-        return Column(name, np.zeros(null.size), null)
-    return Column(name, code * ~null, null, labels, ordered=extension != "arrow.uuid")
+    return from_arrow(name, pa.chunked_array(data), metadata)

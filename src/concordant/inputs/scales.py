@@ -56,21 +56,20 @@ class Scale:
         )
 
     def _nearest(self, number: Any) -> Any:
-        if self.categories is not None:
+        if self.categories is not None and self.precision is None:
             if not (isinstance(number, float) and isinstance(self.categories[-1], Decimal)):
                 return number
             # A decimal that was made from this very float equals it already.
             at = bisect_left(self.categories, number, hi=self.categories.size - 1)
             return number if self.categories[at] == number else Decimal(repr(number))
-        if self.dtype.kind != "f" or self.dtype.itemsize > 8:
+        dtype = self.dtype if self.categories is None else np.dtype(np.float64)
+        if dtype.kind != "f" or dtype.itemsize > 8:
             return number
-        limit = np.finfo(self.dtype)
+        eps, tiny = self.precision or spacing_of(np.finfo(dtype))
         # Past the type's range a number stays itself, and is not taken for 0 or infinity.
-        if not 0 < abs(number) < float(limit.max) or (
-            self.dtype == np.float64 and isinstance(number, int)
-        ):
+        in_range = 0 < abs(number) < float(np.finfo(dtype).max)
+        if not in_range or (isinstance(number, int) and eps <= math.ulp(1)):
             return number
-        eps, tiny = self.precision or spacing_of(limit)
         step = eps * max(math.ldexp(0.5, math.frexp(number)[1]), tiny)
         return round(float(number) / step) * step or number
 
