@@ -25,6 +25,8 @@ from .binary.roc_analysis import roc as roc
 from .binary.screening import screen as screen
 from .binary.screening_result import Screen as Screen
 from .evaluation.evaluating import evaluate as evaluate
+from .evaluation.plotting import plot as plot
+from .evaluation.plotting import plot_forest as plot_forest
 from .evaluation.results import Report as Report
 from .inference.bootstrap import Bootstrap as Bootstrap
 from .inference.comparing import compare as compare
@@ -39,8 +41,6 @@ from .inference.several import ManyComparison as ManyComparison
 from .inputs.errors import InputError as InputError
 from .inputs.errors import UndefinedError as UndefinedError
 from .pairs.counts import PairCounts as PairCounts
-from .report.figures import plot as plot
-from .report.figures import plot_forest as plot_forest
 from .survival.concordance import c_index as c_index
 from .survival.concordance import concordance as concordance
 from .survival.dynamic import DynamicAuc as DynamicAuc

@@ -36,6 +36,22 @@ class Explanation(Stored):
     """The lattice, or an even sample of its rows and columns, as text."""
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the lattice of pairs, as `Roc.plot_lattice` does.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> explain([0, 0, 1, 1], [1, 3, 2, 4]).plot().get_title()
+        'AUC = (won + tied / 2) / all pairs = 0.750'
+        """
         return self.roc.plot_lattice(ax)
 
     def to_dict(self) -> dict[str, Any]:

@@ -541,35 +541,116 @@ class Roc(PairEstimate):
         band: bool = False,
         *,
         label: str | None = None,
+        cutoffs: OperatingPoint | Sequence[OperatingPoint] = (),
         rng: Seed = 0,
     ) -> "Axes":
-        """Draw the curve, with `band` its pointwise 95% bootstrap band, and return the axes."""
-        from concordant.report.curves import plot_roc
+        """Draw the curve. Tied cases and controls make a diagonal step.
 
-        return plot_roc([(label, self)], ax, band, rng)
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's.
+        band : bool
+            Add the pointwise 95% bootstrap band.
+        label : str, optional
+            A name for the legend.
+        cutoffs : OperatingPoint or sequence of them
+            Points to mark, from `at` or `best_threshold`.
+        rng : int or numpy.random.Generator
+            The seed for `band`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> result = roc([0, 0, 1, 1], [1, 3, 2, 4])
+        >>> ax = result.plot(cutoffs=result.best_threshold())
+        """
+        from concordant.binary.plotting import banded_trace
+        from concordant.report.curves import draw_roc
+
+        points = cutoffs if isinstance(cutoffs, Sequence) else [cutoffs]
+        if not all(isinstance(point, OperatingPoint) for point in points):
+            raise InputError("`cutoffs` must be points, such as that of .at(threshold=0.5).")
+        marked = [point.to_dict() for point in points]
+        return draw_roc([banded_trace(label, self, band, rng, marked)], ax)
 
     def plot_precision_recall(
         self, ax: "Axes | None" = None, *, label: str | None = None
     ) -> "Axes":
-        from concordant.report.curves import plot_precision_recall
+        """Draw precision against recall, in steps that enclose `average_precision`.
 
-        return plot_precision_recall(self, ax, label)
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's.
+        label : str, optional
+            A name for the legend.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> ax = roc([0, 0, 1, 1], [1, 3, 2, 4]).plot_precision_recall()
+        """
+        from concordant.binary.plotting import precision_recall_trace
+        from concordant.report.curves import draw_precision_recall
+
+        return draw_precision_recall(precision_recall_trace(label, self), ax)
 
     def plot_cap(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
-        from concordant.report.curves import plot_cap
+        """Draw the cumulative accuracy profile, between those of chance and a perfect score.
 
-        return plot_cap(self, ax, label)
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's.
+        label : str, optional
+            A name for the legend.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> ax = roc([0, 0, 1, 1], [1, 3, 2, 4]).plot_cap()
+        """
+        from concordant.binary.plotting import cap_trace
+        from concordant.report.curves import draw_cap
+
+        return draw_cap(*cap_trace(label, self), ax)
 
     def plot_lattice(
         self, ax: "Axes | None" = None, *, highlight: tuple[int, int] | None = None
     ) -> "Axes":
         """Draw every case-control pair as a cell that is won, lost or tied, under the ROC path.
 
-        `highlight` marks one pair, given as the positions of a case and a control in the data.
-        """
-        from concordant.report.lattice import plot_lattice
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            By default a new figure's.
+        highlight : (int, int), optional
+            A pair to point out: the positions in the data of a case and of a control.
 
-        return plot_lattice(self, ax, highlight)
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> ax = roc([0, 0, 1, 1], [1, 3, 2, 4]).plot_lattice(highlight=(2, 1))
+        """
+        from concordant.binary.lattice import lattice_of, pair_lines
+        from concordant.binary.plotting import CELLS
+        from concordant.report.lattice import draw_lattice
+
+        pair = None if highlight is None else pair_lines(self, highlight)
+        return draw_lattice(lattice_of(self, CELLS), pair, ax)
 
     # What the shared classes ask for
 

@@ -15,6 +15,7 @@ from concordant.inference.estimate import Estimate
 from concordant.inputs.errors import UndefinedError
 from concordant.report.about import About
 from concordant.report.layout import TextTable
+from concordant.report.values import Drawing
 from concordant.storage import Stored
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     import polars
     from matplotlib.axes import Axes
 
-    from concordant.report.figures import Drawing
+    from concordant.evaluation.figures import Figures
 
 
 _CONTROLS = ("\t", "\r")
@@ -135,16 +136,24 @@ class Report(Stored):
         str
             The page.
         """
-        from concordant.report.output import write_whole
         from concordant.report.page import render_page
 
-        page = render_page(self._about, self._tables(2000), self._drawings(), self.sources)
-        if path is not None:
-            write_whole(Path(path), page.encode(errors="replace"), self.sources)
-        return page
+        about = self._about
+        return render_page(
+            about["title"],
+            about["summary"] + " Chance gives 0.5 and a perfect score 1.",
+            self._tables(2000),
+            self._figures().drawings(),
+            about["methods"],
+            sources=self.sources,
+            path=path,
+        )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the most telling figure: the curves, the AUC over time, or a forest plot.
+        """Draw the most telling figure.
+
+        That is the dynamic AUC over time, a trend over periods, a forest plot of the groups, or
+        else the ROC curves with their cut-offs.
 
         Parameters
         ----------
@@ -154,6 +163,13 @@ class Report(Stored):
         Returns
         -------
         matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import concordant as cd
+        >>> table = {"y": [0, 0, 1, 1], "s": [1, 3, 2, 4]}
+        >>> cd.evaluate(table, outcome="y", scores="s", best="youden").plot().get_ylabel()
+        'Sensitivity'
         """
         return self._main_drawing().draw(ax)
 
@@ -171,13 +187,13 @@ class Report(Stored):
         layout = Layout(self._about, most_rows)
         return list(layout.tables(self.results, self.overall, self.comparisons, self.group_tests))
 
-    def _drawings(self) -> list["Drawing"]:
-        from concordant.report.figures import drawings
+    def _figures(self) -> "Figures":
+        from concordant.evaluation.figures import Figures
 
-        return list(drawings(self._about, self.results + self.overall, self._estimates))
+        return Figures(self._about, self.results + self.overall, self._estimates)
 
-    def _main_drawing(self) -> "Drawing":
-        for drawing in self._drawings():
+    def _main_drawing(self) -> Drawing:
+        for drawing in self._figures().drawings():
             return drawing
         raise UndefinedError("There is nothing to plot, since no group has an estimate.")
 

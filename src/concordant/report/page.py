@@ -1,19 +1,16 @@
-"""A report as one HTML page that needs nothing else."""
+"""Tables and figures as one HTML page that needs nothing else."""
 
+import os
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from concordant.report.about import About
 from concordant.report.layout import TextTable
-from concordant.report.output import render
+from concordant.report.output import render, write_whole
 from concordant.report.text import visible
-
-if TYPE_CHECKING:
-    from concordant.report.figures import Drawing
+from concordant.report.values import Drawing
 
 _TEMPLATES = Environment(
     loader=PackageLoader("concordant.report"),
@@ -28,20 +25,29 @@ def render_tables(tables: Sequence[TextTable]) -> str:
 
 
 def render_page(
-    about: About, tables: Sequence[TextTable], drawings: Sequence["Drawing"], sources: list[Path]
+    title: str,
+    summary: str,
+    tables: Sequence[TextTable],
+    figures: Iterable[Drawing],
+    methods: str,
+    *,
+    sources: Sequence[Path] = (),
+    path: str | os.PathLike[str] | None = None,
 ) -> str:
-    figures = [
-        (
-            drawing.caption,
-            b64encode(render(drawing.draw, drawing.size, "svg")).decode(),
-            drawing.size[0] > 6,
-        )
-        for drawing in drawings
+    """The page, which is also written to `path` unless that is one of the `sources`."""
+    images = [
+        (caption, b64encode(render(draw, size, "svg")).decode(), size[0] > 6)
+        for caption, size, draw in figures
     ]
-    return _TEMPLATES.get_template("page.html").render(
-        about,
+    page = _TEMPLATES.get_template("page.html").render(
+        title=title,
+        summary=summary,
+        methods=methods,
         # Only the names, since a path can tell a reader more than the sender meant to.
         files=[visible(source.name) for source in sources if source.name != "-"],
         tables=tables,
-        figures=figures,
+        figures=images,
     )
+    if path is not None:
+        write_whole(Path(path), page.encode(errors="replace"), sources)
+    return page

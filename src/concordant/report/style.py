@@ -1,17 +1,17 @@
 """The look that all figures share. Nothing here touches Matplotlib's global settings."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.axes import Axes
 
-from concordant.inference.display import with_interval
-from concordant.inference.estimate import Estimate
-from concordant.inputs.errors import InputError, UndefinedError
+from concordant.inputs.errors import InputError
 from concordant.report.text import visible
 
 # Okabe and Ito's colours. Each curve also has its own dashes, which survive printing in grey.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
+BLUE, RED = "#0072B2", "#D55E00"
+_COLOURS = (BLUE, RED, "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
 _DASHES = (
     "-",
     (0, (5, 1.5)),
@@ -66,20 +66,16 @@ def entry(name: Any, value: str) -> str:
     return shown + (": " if len(shown) + len(value) < 48 else "\n") + value
 
 
-def stated(result: Estimate, level: float = 0.95, method: Any = "score") -> str:
-    try:
-        return with_interval(result.estimate, *result.ci(level, method), level)
-    except UndefinedError:
-        return f"{result.estimate:.3f}"
-
-
-def add_legend(ax: Axes, corner: Any) -> None:
-    """In a corner, or below the axes once it would hide the curves."""
-    labels = ax.get_legend_handles_labels()[1]
-    place: dict[str, Any] = {"loc": corner}
-    if sum(label.count("\n") + 1 for label in labels) > 5:
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14)}
+def add_legend(ax: Axes, corner: Any, **place: Any) -> None:
+    """In a corner, or beside the axes if there is none or it would hide the curves."""
+    place["loc"] = corner
+    if corner is None or is_long(ax.get_legend_handles_labels()[1]):
+        place = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
     for text in ax.legend(
         fontsize=8.5, edgecolor="none", framealpha=0.9, handlelength=2.8, **place
     ).get_texts():
         text.set_usetex(False)
+
+
+def is_long(legend: Iterable[str]) -> bool:
+    return sum(label.count("\n") + 1 for label in legend) > 5

@@ -115,22 +115,28 @@ class DynamicAuc(Stored, Printed):
         return self.by_time[int(np.argmax(times == wanted[0]))]
 
     def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
-        """Draw the AUC over time with its pointwise 95% interval.
+        """Draw the AUC over time, with its pointwise 95% interval.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
+            By default a new figure's.
         label : str, optional
-            The line's name in the legend.
+            A name for the legend.
 
         Returns
         -------
         matplotlib.axes.Axes
-        """
-        from concordant.report.estimates import plot_over_time
 
-        return plot_over_time([(label, self.times, self.by_time)], ax)
+        Examples
+        --------
+        >>> result = dynamic_auc([1, 2, 3, 4, 5], True, risk=[5, 3, 4, 2, 1], times=[2, 3])
+        >>> result.plot().get_xlabel()
+        'Time'
+        """
+        from concordant.survival.plotting import plot_dynamic
+
+        return plot_dynamic([(label, self)], ax)
 
     def to_dict(self, level: float = 0.95, method: IntervalMethod = "score") -> dict[str, Any]:
         """Give plain values for JSON, without any row.
