@@ -190,6 +190,8 @@ _REFUSALS = "quote opened|cells where the header|totals row"
     piece=st.sampled_from([24, 2**23]),
 )
 def test_any_dialect_gives_the_table_or_a_refusal(rows, order, dialect, piece, tmp_path):
+    # If every row had a cell too many and an empty last one, no reader could tell.
+    rows = [(1, 0.5, "a", "b"), *rows]
     escaped = dialect["quoting"] == csv.QUOTE_NONE or not dialect["doublequote"]
     standard = not escaped and dialect["quotechar"] == '"'
     out = io.StringIO()

@@ -16,7 +16,7 @@ from concordant.reading.batches import Batch, positions
 from concordant.reading.cells import CellReader
 from concordant.reading.formats import Source, head_of, peekable
 from concordant.reading.headers import find_header
-from concordant.reading.lines import split_row, unquoted
+from concordant.reading.lines import split_row, unquoted, with_doubled_quotes
 from concordant.reading.rows import RowParser
 from concordant.reading.selection import FileOptions, Role, Selection
 from concordant.reading.spelling import MISSING, is_numeral
@@ -38,7 +38,7 @@ def read_delimited(source: Source, selection: Selection, options: FileOptions) -
     )
     roles = selection.placed(header)
     as_written = split_row(head, start, separator)[0]
-    shift, width = _layout(as_written, _sample(head, end, separator), roles, separator)
+    shift, width = _layout(as_written, _sample(head[end:], separator), roles, separator)
     roles = {key: Role(at + shift, kind) for key, (at, kind) in roles.items()}
     cells = CellReader(roles, options.decimal, separator)
     above = len(re.findall(r"\r\n|\n|\r", head[:start]))
@@ -116,11 +116,13 @@ def _top_rows(head: str, stated: str | None) -> Iterator[tuple[tuple[int, int, s
         yield (line.start(), end, mark), list(map(unquoted, cells)) if '"' in line[0] else cells
 
 
-def _sample(head: str, start: int, separator: str) -> list[list[str]]:
+def _sample(below: str, separator: str) -> list[list[str]]:
     """The first rows of the commonest width."""
     rows: list[list[str]] = []
-    while start < len(head) and len(rows) < _SAMPLE_ROWS:
-        cells, start = split_row(head, start, separator)
+    text = with_doubled_quotes(bytearray(below.encode(errors="replace")), separator).decode()
+    start = 0
+    while start < len(text) and len(rows) < _SAMPLE_ROWS:
+        cells, start = split_row(text, start, separator)
         rows += [cells] if any(map(unquoted, cells)) else []
     common = [width for width, _ in Counter(map(len, rows)).most_common(1)]
     return [row for row in rows if len(row) in common]
@@ -160,7 +162,7 @@ def _has_row_names(
         return False
     # R quotes every header and row name, and no number.
     if all(cell.startswith('"') for cell in header + names):
-        bare_numbers = not all(cell.startswith('"') for cell in rows[0])
+        bare_numbers = any(is_numeral(cell) and '"' not in cell for row in rows for cell in row)
         return (fits(1) or not fits(0)) if bare_numbers else (fits(1) and not fits(0))
     # Among commas, a decimal comma would also add a cell.
     return separator != "," and len(rows) > 2 and fits(1) and not fits(0)
