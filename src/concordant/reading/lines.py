@@ -53,11 +53,16 @@ patterns = cache(_Patterns)
 
 def with_doubled_quotes(piece: bytearray, separator: str) -> bytearray:
     """Spark and R's write.table escape a quote by a backslash. Take what reads further."""
-    if b'"' not in piece or b"\\" not in piece:
+    if b"\\" not in piece or b'\\"' not in piece:  # one byte is found much faster
         return piece
-    well_formed = patterns(separator).well_formed.match
-    ways = piece, piece.replace(b'\\"', b'""')
-    return max(ways, key=lambda way: found.end() if (found := well_formed(way)) else 0)
+    doubled = re.sub(rb'(\\\\)|\\"', lambda escape: escape[1] or b'""', piece)
+    rows = patterns(separator)
+
+    def reach(way: bytearray) -> list[int]:
+        found = rows.well_formed.match(way), rows.one_line_rows.match(way)
+        return [match.end() for match in found if match]
+
+    return max(piece, bytearray(doubled), key=reach)
 
 
 def in_pieces(stream: Any, size: int, check_length: Callable[[int], None]) -> Iterator[bytearray]:

@@ -72,10 +72,11 @@ class RowParser:
             raise self.swallowing(self.next_row)
 
     def is_data(self, line: str) -> bool:
-        """Whether a line on its own, with or without regard to quotes, would be a row."""
+        """Whether a line on its own, however its quotes are taken, would be a row."""
+        ways = line, line.replace('\\"', "x"), line.replace('"', "")
         return any(
             is_numeral(cells[at]) or unquoted(cells[at]) in MISSING
-            for cells in (split_row(line, 0, self.separator)[0], line.split(self.separator))
+            for cells, _ in (split_row(way, 0, self.separator) for way in ways)
             if len(cells) in (self.width, self.header_width)
             for at in self.numeric
             if at < len(cells)
@@ -88,14 +89,14 @@ class RowParser:
         )
 
     def _whole_rows(self, piece: bytearray) -> int:
-        """Where the last whole row ends. A row of several lines must not look like several rows."""
+        """Where the last whole row ends. A row of several lines must be beyond doubt."""
         rows, start, number = patterns(self.separator), 0, self.next_row
         while (run := rows.one_line_rows.match(piece, start)) and run.end() < len(piece):
             number += count_lines(run[0])
             if (row := rows.row.match(piece, run.end())) is None:
                 return run.end()
             lines = (line.decode(errors="replace") for line in row[0].splitlines())
-            if sum(map(self.is_data, lines)) > 1:
+            if sum(map(self.is_data, lines)) > 1 or not rows.well_formed.fullmatch(row[0]):
                 raise self.swallowing(number)
             start, number = row.end(), number + 1
         return len(piece)
