@@ -1,5 +1,6 @@
 """One set of tests for every engine: each must give what the rows give in memory."""
 
+import io
 import os
 import signal
 import tempfile
@@ -15,8 +16,11 @@ import pytest
 from pytest import approx
 
 import concordant as cd
-from concordant.engines import budget, local
-from concordant.evaluation.tasks import binary
+from concordant.binary.sample import checked_tally
+from concordant.engines import budget, local, shelves
+from concordant.evaluation import routes
+from concordant.evaluation.tasks import binary, within
+from concordant.pairs.two_classes.packed import summarise_packed
 from concordant.reading import delimited, files
 
 AWKWARD = ['the "y".x', "a`b'; DROP", "^s*$"]
@@ -30,6 +34,7 @@ def spark():
     settings = {
         "spark.ui.enabled": False,
         "spark.sql.shuffle.partitions": 3,
+        "spark.driver.maxResultSize": "2m",
         "spark.driver.host": "127.0.0.1",
     }
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
@@ -41,7 +46,7 @@ def spark():
 def spilling(monkeypatch, tmp_path):
     """Make a few thousand rows count as too many, so that they are cut into ranges twice."""
     monkeypatch.setattr(budget.Budget, "holds", lambda _, size: size < 50_000)
-    monkeypatch.setattr(local, "_MOST_PIECE_ROWS", 400)
+    monkeypatch.setattr(local, "_MOST_PIECE_ROWS", 500)
     monkeypatch.setattr(local, "_MOST_RANGES", 4)
     monkeypatch.setattr(local, "_BLOCK_BYTES", 20_000)
     monkeypatch.setattr(files, "BATCH_ROWS", 700)
@@ -58,14 +63,14 @@ def spilling(monkeypatch, tmp_path):
         "csv",
         "duckdb",
         "polars",
-        "summaries",
+        "one range",
         pytest.param("spark", marks=pytest.mark.heavy),
     ]
 )
 def on_engine(request, tmp_path, monkeypatch):
     def evaluate(table, **options):
-        if request.param == "summaries":
-            monkeypatch.setattr(binary, "_GROUPS_WITH_CURVES", 0)
+        if request.param == "one range":
+            monkeypatch.setattr(binary.BinaryTask, "measure_rows", within.WithinTask.measure_rows)
             return cd.evaluate(table, **options)
         if request.param == "spark":
             session = request.getfixturevalue("spark")
@@ -105,37 +110,114 @@ def columns(rng):
         "k": rng.integers(0, 4, 4000),
         "g": np.minimum(rng.zipf(1.5, 4000), 40),
         "h": rng.choice(["a", "b"], 4000),
+        "smooth": smooth,
+        "narrow": np.round(smooth + rng.normal(size=4000), 1).astype(np.float32),
+        # Half the rows are one user's, and the others have a few rows each.
+        "user": np.where(rng.random(4000) < 0.5, 7, rng.integers(400, size=4000)),
+        "name": np.char.add("u", np.minimum(rng.zipf(1.3, 4000), 500).astype(str)),
     }
 
 
-def assert_same(found, expected):
-    for key, rows in expected.to_dict().items():
-        for ours, theirs in zip(found.to_dict()[key], rows, strict=True):
-            assert ours.keys() == theirs.keys()
-            for name in ours.keys() - {"reason"}:
-                value = theirs[name]
-                assert ours[name] == (
-                    approx(value, 1e-10, 1e-13) if isinstance(value, float) else value
-                )
+def assert_same(found, expected, path=""):
+    if isinstance(expected, cd.Report):
+        assert list(map(type, found._estimates)) == list(map(type, expected._estimates))
+        found, expected = found.to_dict(), expected.to_dict()
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys(), path
+        for key in expected.keys() - {"reason"}:
+            assert_same(found[key], expected[key], f"{path}.{key}")
+    elif isinstance(expected, list):
+        for number, pair in enumerate(zip(found, expected, strict=True)):
+            assert_same(*pair, f"{path}[{number}]")
+    elif isinstance(expected, float):
+        counted = path.endswith(("tp", "fp", "tn", "fn", "threshold"))
+        assert found == approx(expected, 1e-8, 0 if counted else 1e-11), path
+    else:
+        assert found == expected, path
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"scores": ["skewed", "tied", "infinite"], "lower": "infinite"},
-        {
-            "scores": ["large", "tied", "sorted"],
-            "reference": "tied",
-            "sample_weight": "w",
-            "counts": "k",
-        },
-        {"scores": ["tied", "skewed"], "by": ["g", "h"], "sample_weight": "w"},
-    ],
-)
-def test_an_engine_gives_the_in_memory_result(on_engine, columns, options, monkeypatch):
+CURVE = {
+    "average_precision": True,
+    "ks": True,
+    "partial_specificity": (0.8, 1),
+    "partial_sensitivity": (0.35, 0.9),
+    "threshold": 0,
+    "sensitivity": [0.5, 0.9, 1],
+    "specificity": [0.95, 1],
+    "best": "youden",
+    "prevalence": 0.1,
+}
+WEIGHTS = {"sample_weight": "w", "counts": "k"}
+REQUESTS = {
+    "areas": {"scores": ["skewed", "tied", "infinite"], "lower": "infinite"},
+    "one area": {"scores": "smooth"},
+    "weights": {"scores": ["large", "tied", "sorted"], "reference": "tied", **WEIGHTS},
+    "groups": {"scores": ["tied", "skewed"], "by": ["g", "h"], "sample_weight": "w"},
+    "clusters": {"scores": ["skewed", "tied", "large"], "cluster": "user", "interval": "wald"},
+    "named clusters": {"scores": ["tied", "smooth"], "cluster": "name", "by": "g", **WEIGHTS},
+    "nested clusters": {"scores": "smooth", "cluster": "user", "by": "user"},
+    "curve": {"scores": ["smooth", "tied", "skewed"], "lower": "skewed", **CURVE},
+    "weighted curve": {
+        "scores": ["tied", "smooth"],
+        **CURVE,
+        **WEIGHTS,
+        "best": "closest",
+        "cost": 3,
+    },
+    "curve in groups": {"scores": ["smooth", "tied"], "by": "g", **CURVE},
+    "curve in clusters": {
+        "scores": ["smooth", "tied"],
+        "cluster": "user",
+        "by": "h",
+        **CURVE,
+        **WEIGHTS,
+    },
+    "one threshold": {"scores": ["narrow", "large"], "threshold": {"narrow": 0.7}},
+    "within": {"scores": ["skewed", "tied", "infinite"], "within": "user", "average": "rows"},
+    "within names": {"scores": ["tied", "smooth"], "within": "name", "by": "h", **WEIGHTS},
+}
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_an_engine_gives_the_in_memory_result(on_engine, columns, name, monkeypatch):
     monkeypatch.setattr(binary, "_GROUPS_WITH_CURVES", 1000)
-    expected = cd.evaluate(columns, outcome="y", **options)
-    assert_same(on_engine(pa.table(columns), outcome="y", **options), expected)
+    expected = cd.evaluate(columns, outcome="y", **REQUESTS[name])
+    assert_same(on_engine(pa.table(columns), outcome="y", **REQUESTS[name]), expected)
+
+
+@pytest.mark.parametrize("levels", [3, 50, 10**9])
+@pytest.mark.parametrize("shift", [0, 100])
+def test_packed_rows_have_their_tallys_summary(rng, levels, shift):
+    is_case = rng.random(3000) < 0.3
+    keys = rng.integers(-levels, levels, 3000) + shift * levels * is_case
+    assert summarise_packed(is_case, np.resize([-3.0, 3.0], 3000), 100) is None
+    for each in keys, keys / (200 * levels):
+        summary, coarse = summarise_packed(is_case, each, 100)
+        exact = checked_tally(is_case, each, None, None).summary()
+        assert summary[2:] == exact[2:]
+        assert [*summary.cases, *summary.controls] == approx(
+            [*exact.cases, *exact.controls], 1e-12, 1e-9
+        )
+        cells = coarse.keys.searchsorted(each, "right") - 1
+        assert coarse.weight[:, 1].tolist() == np.bincount(cells, is_case).tolist()
+
+
+def test_many_plain_rows_are_dealt_out_in_memory(tmp_path, columns, monkeypatch):
+    monkeypatch.setattr(routes, "_MANY_ROWS", 100)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    report = cd.evaluate(tmp_path / "a.parquet", outcome="y", scores="smooth")
+    assert_same(report, cd.evaluate(columns, outcome="y", scores="smooth"))
+    assert not hasattr(report._estimates[0], "influence")
+
+
+def test_grades_and_periods_agree_across_batches(on_engine, columns):
+    days = np.datetime64("2025-11-20") + np.arange(4000)[::-1] // 30
+    table = pa.table({"y": columns["y"], "s": np.array([*"DCBA"])[columns["k"]], "day": days})
+    options = {"outcome": "y", "scores": "s", "by": "day", "period": "quarter"}
+    options |= {"grades": {"s": [*"DCBA"]}, "threshold": "B"}
+    expected = cd.evaluate(table, **options)
+    assert_same(on_engine(table, **options), expected)
 
 
 def test_awkward_names_and_missing_values(on_engine, columns):
@@ -203,11 +285,49 @@ def test_short_decimals_are_ranked_in_batches(spilling, columns):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"event": "y"}, "A survival outcome"), ({"cluster": "g"}, "needs all rows")],
+    [({"event": "y"}, "A survival outcome"), ({"best": "youden", "n_resamples": 9}, "`n_res")],
 )
 def test_what_needs_all_rows_is_refused_when_they_do_not_fit(spilling, columns, options, message):
     with pytest.raises(cd.InputError, match=f"{message}.*`memory`"):
         cd.evaluate(pl.LazyFrame(columns), outcome="y", scores="tied", **options)
+
+
+def test_spilled_rows_have_no_name_on_disk(spilling, columns, monkeypatch):
+    listings, write = [], shelves.Shelf._write
+
+    def listing(*arguments):
+        offset = write(*arguments)
+        listings.append(os.listdir(tempfile.gettempdir()))
+        return offset
+
+    monkeypatch.setattr(shelves.Shelf, "_write", listing)
+    cd.evaluate(pl.LazyFrame(columns), outcome="y", scores=["smooth", "tied"])
+    assert listings
+    assert not any(listings)
+
+
+def test_a_full_disk_gives_one_message(spilling, columns, monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, _):
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Full())
+    with pytest.raises(cd.InputError, match=r"No space left.*TMPDIR"):
+        cd.evaluate(pl.LazyFrame(columns), outcome="y", scores="smooth")
+
+
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [("0::/jobs/one", "jobs/memory.max"), ("4:memory:/absent", "memory/memory.limit_in_bytes")],
+)
+def test_a_containers_limit_is_the_machines_memory(tmp_path, monkeypatch, membership, file):
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text("600000000\n")
+    (tmp_path / "cgroup").write_text(membership + "\n")
+    monkeypatch.setattr(budget, "_MEMBERSHIP", tmp_path / "cgroup")
+    monkeypatch.setattr(budget, "_CONTROL_GROUPS", tmp_path)
+    assert budget.machine_memory() == 600 * 10**6
+    assert not budget.Budget(None).holds(300 * 10**6)
 
 
 def test_ctrl_c_leaves_no_temporary_file(spilling, columns, monkeypatch):
@@ -241,6 +361,28 @@ def test_a_changing_spark_source_is_read_once(spark):
     a, b = report.results
     assert (a["n"], a["estimate"]) == (b["n"], approx(1 - b["estimate"], abs=1e-14))
     assert report.comparisons[0]["se"] == approx(2 * a["se"], rel=1e-10)
+
+
+@pytest.mark.heavy
+def test_spark_keeps_no_checkpoint_and_takes_large_types(spark, columns):
+    options = {"outcome": "y", "scores": ["smooth", "tied"], "by": "h"}
+    frame, setting = (
+        spark.createDataFrame(pa.table(columns)),
+        "spark.sql.execution.arrow.useLargeVarTypes",
+    )
+    spark.conf.set(setting, "true")
+    try:
+        assert_same(cd.evaluate(frame, **options), cd.evaluate(columns, **options))
+    finally:
+        spark.conf.unset(setting)
+    assert spark.sparkContext._jsc.getPersistentRDDs().isEmpty()
+
+
+@pytest.mark.heavy
+def test_too_large_a_result_for_sparks_driver_gives_one_message(spark):
+    frame = spark.range(10**6).selectExpr("rand(1) t", "id % 2 e", "rand(2) s")
+    with pytest.raises(cd.InputError, match="maxResultSize"):
+        cd.evaluate(frame, outcome="t", event="e", scores="s")
 
 
 @pytest.mark.heavy

@@ -123,8 +123,8 @@ class OperatingPoint(Stored, Printed):
             `ci` takes the same `prevalence` for their intervals.
         """
         return (
-            _chance_of_case(self.positive_likelihood_ratio, prevalence),
-            1 - _chance_of_case(self.negative_likelihood_ratio, prevalence),
+            chance_of_case(self.positive_likelihood_ratio, prevalence),
+            1 - chance_of_case(self.negative_likelihood_ratio, prevalence),
         )
 
     def ci(
@@ -169,7 +169,7 @@ class OperatingPoint(Stored, Printed):
         low, high = self._ratio_limits(rate in ("ppv", "positive_likelihood_ratio"), z, method)
         if prevalence is None:
             return low, high
-        low, high = _chance_of_case(low, prevalence), _chance_of_case(high, prevalence)
+        low, high = chance_of_case(low, prevalence), chance_of_case(high, prevalence)
         return (low, high) if rate == "ppv" else (1 - high, 1 - low)
 
     def _limits(self, rate: str, z: float, method: str) -> tuple[float, float, float]:
@@ -195,12 +195,14 @@ class OperatingPoint(Stored, Printed):
         low, high = ratio_limits(*parts, -self._correlation)
         return min(low, ratio), max(high, ratio)
 
-    def to_dict(self, level: float = 0.95) -> dict[str, Any]:
+    def to_dict(
+        self, level: float = 0.95, method: Literal["score", "wilson"] = "score"
+    ) -> dict[str, Any]:
         """Give the table, and each rate and ratio with its interval.
 
         Parameters
         ----------
-        level : float
+        level, method
             As in `ci`.
 
         Returns
@@ -214,7 +216,7 @@ class OperatingPoint(Stored, Printed):
             values |= dict.fromkeys((name, f"{name}_low", f"{name}_high"))
             with suppress(UndefinedError):
                 values[name] = getattr(self, name)
-                values[f"{name}_low"], values[f"{name}_high"] = self.ci(name, level)
+                values[f"{name}_low"], values[f"{name}_high"] = self.ci(name, level, method=method)
         return values
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
@@ -262,7 +264,7 @@ def _complement(limits: tuple[float, float, float]) -> tuple[float, float, float
     return 1 - share, 1 - high, 1 - low
 
 
-def _chance_of_case(likelihood_ratio: float, prevalence: float) -> float:
+def chance_of_case(likelihood_ratio: float, prevalence: float) -> float:
     prevalence = number_between("prevalence", prevalence)
     cases = likelihood_ratio * prevalence
     return cases / (cases + 1 - prevalence) if math.isfinite(cases) else 1.0

@@ -18,7 +18,11 @@ from concordant.cli.command import Command
     help="Higher points to a case. Repeat to compare.",
 )
 @shared.positive
+@shared.column("--within", help="Give the mean of the AUCs within these groups, such as users.")
+@shared.choice("--average", among="equal rows positives pairs", help="What weighs those groups.")
 @shared.estimating
+@click.option("--average-precision", is_flag=True, help="Add the average precision.")
+@click.option("--ks", is_flag=True, help="Add the Kolmogorov-Smirnov statistic.")
 @click.option(
     "--threshold",
     multiple=True,
@@ -61,7 +65,7 @@ def auc(**options: Any) -> None:
       concordant auc study.csv --outcome status --positive ill --score marker --score age
       concordant auc study.xlsx --outcome ill --score marker --best youden --report study.html
       concordant auc loans.csv --outcome bad --score pd --by month --null 0.78 --alternative less
-      concordant auc 'logs/*.parquet' --outcome clicked --score p --memory 1GB --format json
+      concordant auc 'logs/*.parquet' --outcome clicked --score p --within user --memory 1GB
     """
     from concordant.cli.running import run_evaluation
 

@@ -71,3 +71,4 @@ def _evaluate_files(rng: np.random.Generator) -> None:
             pq.write_table(pa.table(columns)[:size], path := Path(scratch, "rows.parquet"))
             cd.evaluate(path, outcome="y", scores="a")
             cd.evaluate(path, outcome="y", scores=["a", "b"], by="g")
+            cd.evaluate(path, outcome="y", scores=["a", "b"], within="g")

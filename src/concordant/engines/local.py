@@ -165,8 +165,10 @@ class LocalRanges:
                 yield from map_threads(on_span, self.spans[first : first + threads], rows)
                 advance(rows)
 
-    def transform(self, work: Callable[[Piece], Part], schema: Schema) -> LocalRows:
-        stored = store(self.space, self.collect(work))
+    def transform(
+        self, work: Callable[[Piece], Part], schema: Schema, key: str | None = None
+    ) -> LocalRows:
+        stored = store(self.space, self.collect(work), key)
         stored.schema = schema
         return stored
 

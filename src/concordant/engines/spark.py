@@ -140,7 +140,9 @@ class SparkRanges:
         binary = self.cluster.binary
         return _unpickled(self._apply(lambda piece: _pickled(work(piece), binary), "result binary"))
 
-    def transform(self, work: Callable[[Piece], Part], schema: Schema) -> SparkRows:
+    def transform(
+        self, work: Callable[[Piece], Part], schema: Schema, key: str | None = None
+    ) -> SparkRows:
         def on_piece(piece: Piece) -> Any:
             rows = work(piece)
             return pa.record_batch({f"c{at}": rows[name] for at, name in enumerate(schema)})

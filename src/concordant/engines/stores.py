@@ -33,8 +33,10 @@ class Ranges(Protocol):
     ) -> Iterable[Result]:
         """The small result of `work` on each piece, in any order. It may read only `columns`."""
 
-    def transform(self, work: Callable[[Piece], Part], schema: Schema) -> "Store":
-        """The rows that `work` makes of each piece."""
+    def transform(
+        self, work: Callable[[Piece], Part], schema: Schema, key: str | None = None
+    ) -> "Store":
+        """The rows that `work` makes of each piece. `key` hints at how they will be dealt out."""
 
 
 class Store(Protocol):
@@ -74,5 +76,7 @@ class HeldRows:
     ) -> list[Result]:
         return [work(Piece((), False, self.rows))]
 
-    def transform(self, work: Callable[[Piece], Part], schema: Schema) -> "HeldRows":
+    def transform(
+        self, work: Callable[[Piece], Part], schema: Schema, key: str | None = None
+    ) -> "HeldRows":
         return HeldRows(self.collect(work)[0])

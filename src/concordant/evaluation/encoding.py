@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from concordant.binary.ranges import CASE, COUNTS, UNIT, UNIT_TAIL, WEIGHT
+from concordant.binary.ranged.columns import CASE, COUNTS, UNIT, UNIT_TAIL, WEIGHT
 from concordant.engines.stores import GROUP, Part, Schema
 from concordant.evaluation.checking import CheckedRows, check_rows, no_rows
 from concordant.evaluation.grouping import check_group_count
@@ -98,6 +98,9 @@ class RowEncoder:
         self.given, self.rows = self.given + other.given, self.rows + other.rows
         self.heaviest = max(self.heaviest, other.heaviest)
         self._count(other.counted)
+
+    def dropped_in(self, labels: Labels) -> int:
+        return self.dropped[self.groups[labels]] if labels else self.dropped.total()
 
     def check_not_empty(self) -> None:
         if not self.rows:

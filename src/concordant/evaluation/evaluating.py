@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from concordant.binary.grouped import Average
 from concordant.engines.budget import Budget
 from concordant.evaluation import methods
 from concordant.evaluation.grouping import arrange
@@ -16,6 +17,7 @@ from concordant.evaluation.tabulating import Tabulator
 from concordant.evaluation.tasks.binary import BinaryTask
 from concordant.evaluation.tasks.curve import CurveRequest
 from concordant.evaluation.tasks.task import Task
+from concordant.evaluation.tasks.within import WithinTask
 from concordant.inference.intervals import IntervalMethod
 from concordant.inputs.columns import Data
 from concordant.inputs.errors import InputError
@@ -33,6 +35,8 @@ def evaluate(
     scores: str | Sequence[str],
     event: str | Literal[True] | None = None,
     ordered: bool = False,
+    within: str | None = None,
+    average: Average = "equal",
     by: str | Sequence[str] | None = None,
     period: Period | None = None,
     lower: str | Sequence[str] = (),
@@ -55,6 +59,8 @@ def evaluate(
     reference: str | None = None,
     null: float | None = None,
     alternative: Alternative = "two-sided",
+    average_precision: bool = False,
+    ks: bool = False,
     threshold: Any = None,
     sensitivity: float | Sequence[float] | None = None,
     specificity: float | Sequence[float] | None = None,
@@ -89,6 +95,10 @@ def evaluate(
         With it, `outcome` is a time and the scores are risks. True says that none is censored.
     ordered : bool
         Whether `outcome` is a measurement or grade that is not censored.
+    within : str, optional
+        Give the mean of the AUCs within the groups of this column, as `grouped_auc` does.
+    average : {"equal", "rows", "positives", "pairs"}
+        How those groups are weighed.
     by : str or list of str, optional
         Give a row for each group, the overall row, and a test of whether the groups differ.
     period : {"month", "quarter", "year"}, optional
@@ -118,6 +128,8 @@ def evaluate(
         Test each estimate against this value.
     alternative : {"two-sided", "less", "greater"}
         The direction of that test.
+    average_precision, ks : bool
+        Add the average precision, or the Kolmogorov-Smirnov statistic.
     threshold : value or dict, optional
         A cut-off for all the scores, or one for each of some of them.
     sensitivity, specificity : float or list of float, optional
@@ -169,6 +181,8 @@ def evaluate(
         threshold = {} if threshold is None else dict.fromkeys(variables.scores, threshold)
     variables.check_among_scores("threshold", tuple(threshold))
     curve = CurveRequest(
+        average_precision=average_precision,
+        ks=ks,
         thresholds=threshold,
         sensitivity=as_tuple(sensitivity),
         specificity=as_tuple(specificity),
@@ -191,11 +205,15 @@ def evaluate(
             censoring=censoring,
             times=times,
         )
+    if within is None:
+        refuse_given(
+            "needs `within`", average=not (isinstance(average, str) and average == "equal")
+        )
     task: Task
     if event is not None:
         from concordant.evaluation.tasks.survival import SurvivalTask
 
-        refuse_given("cannot go with `event`", ordered=bool(ordered), **curve.given)
+        refuse_given("cannot go with `event`", ordered=bool(ordered), within=within, **curve.given)
         task = SurvivalTask(
             variables,
             inference,
@@ -213,11 +231,20 @@ def evaluate(
     elif ordered:
         from concordant.evaluation.tasks.ordered import OrderedTask
 
-        refuse_given("cannot go with `ordered`", pos_label=pos_label is not None, **curve.given)
+        refuse_given(
+            "cannot go with `ordered`",
+            pos_label=pos_label is not None,
+            within=within,
+            **curve.given,
+        )
         task = OrderedTask(variables, inference, strata)
     else:
         refuse_given("needs `event` or `ordered`", strata=strata)
-        task = BinaryTask(variables, inference, pos_label, curve)
+        if within is None:
+            task = BinaryTask(variables, inference, pos_label, curve)
+        else:
+            refuse_given("cannot go with `within`", **curve.given)
+            task = WithinTask(variables, inference, pos_label, within, average)
     return _run(task, data, FileOptions(sheet, separator, decimal, encoding), Budget(memory))
 
 
@@ -244,8 +271,8 @@ def _report(task: Task, results: Results, from_text: bool, sources: list[Path]) 
     about = About(
         title=task.title(),
         summary=task.summary(),
-        methods=methods.paragraph(task, dropped, any(row["df"] is not None for row in tests)),
-        footer=methods.footer(task),
+        methods=methods.paragraph(task, dropped, tests),
+        footer=methods.footer(task, tests),
         measure=task.measure,
         level=task.inference.level,
         interval=task.inference.interval,

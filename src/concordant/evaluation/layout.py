@@ -82,10 +82,9 @@ class Layout:
 
     def _group_tests(self, title: str, rows: list[Row], time: Cells) -> Iterator[TextTable]:
         numbers = time | {"Groups": cell("groups", "{:,}".format)}
-        numbers |= {
-            "Chi-square": cell("statistic", "{:.2f}".format),
-            "df": cell("df", "{:g}".format),
-        }
+        laws = {"F" if "error_df" in row else "Chi-square" for row in rows if "method" in row}
+        numbers[" or ".join(sorted(laws)) or "Statistic"] = cell("statistic", "{:.2f}".format)
+        numbers["df"] = _degrees
         numbers["p"] = cell("pvalue", p_value)
         return self._table(title, rows, [], {"Score": cell("score", visible)}, numbers)
 
@@ -139,6 +138,11 @@ class Layout:
 
 def _group(row: Row) -> str:
     return group_name(row["group"]) if "group" in row else "(all)"
+
+
+def _degrees(row: Row) -> str:
+    degrees = (row[key] for key in ("df", "error_df") if row.get(key) is not None)
+    return ", ".join(f"{df:.1f}".removesuffix(".0") for df in degrees) or "-"
 
 
 def _nested(rows: list[Row], key: str) -> list[Row]:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
+from concordant.evaluation.options import Inference
 from concordant.inference.comparison import Comparison
 from concordant.inference.estimate import Estimate
+from concordant.inference.several import adjusted_pvalues
 from concordant.inputs.errors import UndefinedError
 
 Row: TypeAlias = dict[str, Any]
@@ -54,3 +56,34 @@ def attempt(work: Callable[..., Value], *arguments: Any, **options: Any) -> Valu
     except UndefinedError as error:
         error.__context__ = None
         return error.with_traceback(None)  # which would keep the group's rows alive
+
+
+def estimate_values(result: Estimate | UndefinedError, inference: Inference) -> Row:
+    """The estimate with its error and interval, or as much of that as is defined."""
+    row: Row = dict.fromkeys(("estimate", "se", "low", "high"))
+    if isinstance(result, UndefinedError):
+        return row | {"reason": result}
+    try:
+        row["estimate"] = result.estimate
+        row["se"] = result.se
+        row["low"], row["high"] = result.ci(inference.level, inference.interval)
+    except UndefinedError as error:
+        row["reason"] = error
+    return row
+
+
+def comparison_values(found: list[Comparison | UndefinedError], inference: Inference) -> list[Row]:
+    """One family of comparisons, within which p-values are adjusted."""
+    blank: Row = dict.fromkeys(("difference", "se", "low", "high", "statistic", "pvalue"))
+    rows: list[Row] = [
+        blank | {"adjusted_pvalue": None, "reason": comparison}
+        if isinstance(comparison, UndefinedError)
+        else comparison.to_dict(inference.level)
+        for comparison in found
+    ]
+    tested = [row for row in rows if row["pvalue"] is not None]
+    pvalues = [row["pvalue"] for row in tested]
+    adjusted = adjusted_pvalues(pvalues) if len(pvalues) > 1 else pvalues
+    for row, pvalue in zip(tested, adjusted, strict=True):
+        row["adjusted_pvalue"] = pvalue
+    return rows

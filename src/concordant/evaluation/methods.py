@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from concordant import __version__
+from concordant.evaluation.measured import Row
 from concordant.evaluation.tasks.task import Task
 from concordant.inference.display import percent
 from concordant.inputs.errors import listed, quoted
@@ -14,10 +15,17 @@ _INTERVALS = {
     "logit": "Wald intervals on the logit scale",
 }
 _COMPARISONS = {
-    "score": "paired score tests, which take the variance of the difference under the null and "
-    "refer it to Student's t",
+    "score": "paired score tests (concordant's own, which apply Wilson's principle to the "
+    "estimates' covariance)",
     "wald": "paired Wald tests",
 }
+_GROUP_TESTS = {
+    ("score", False): "a chi-square score test",
+    ("score", True): "a score test with Welch's F correction",
+    ("anova-type", True): "an ANOVA-type F test",
+    ("wald", False): "Cochran's chi-square test",
+}
+"""By their method, and whether they have an F statistic."""
 _SAMPLING = {
     "sample_weight": "Rows had the sampling weights in {}.",
     "counts": "Each row stood for the number of subjects in {}.",
@@ -25,12 +33,14 @@ _SAMPLING = {
 }
 
 
-def footer(task: Task) -> str:
+def footer(task: Task, group_tests: list[Row]) -> str:
     """What a reader of the printed table must know."""
     variables, inference = task.variables, task.inference
     parts = [f"{inference.interval.capitalize()} intervals", f"errors by {task.error_method()}"]
     if variables.pairs:
         parts.append(f"paired {inference.comparison.replace('wald', 'Wald')} tests")
+    if tests := _tests_of_groups(group_tests):
+        parts.append(f"groups compared by {tests}")
     parts += task.footnotes()
     if variables.lower:
         parts.append(f"reversed: {listed(variables.lower)}")
@@ -40,7 +50,7 @@ def footer(task: Task) -> str:
     return "; ".join(parts) + "."
 
 
-def paragraph(task: Task, dropped: int, groups_tested: bool) -> str:
+def paragraph(task: Task, dropped: int, group_tests: list[Row]) -> str:
     missing = f"Rows with a missing value ({dropped:,}) were left out."
     sentences = [
         *task.definition(),
@@ -49,7 +59,7 @@ def paragraph(task: Task, dropped: int, groups_tested: bool) -> str:
             for name, grades in task.variables.grades.items()
         ),
         *(_SAMPLING[name].format(value) for name, value in _sampling(task)),
-        *_inference(task, groups_tested),
+        *_inference(task, group_tests),
         *task.further_methods(),
         missing if dropped else "No row had a missing value.",
         f"Analyses used concordant {__version__}.",
@@ -62,7 +72,7 @@ def _sampling(task: Task) -> list[tuple[str, str]]:
     return [(name, quoted(column)) for name, column in columns if column is not None]
 
 
-def _inference(task: Task, groups_tested: bool) -> Iterator[str]:
+def _inference(task: Task, group_tests: list[Row]) -> Iterator[str]:
     variables, inference = task.variables, task.inference
     yield f"Standard errors were estimated by {task.error_method()}."
     level = percent(inference.level)
@@ -76,5 +86,10 @@ def _inference(task: Task, groups_tested: bool) -> Iterator[str]:
         yield "Their p-values were also adjusted by Holm's method; their intervals were not."
     if variables.period:
         yield f"The dates in {quoted(variables.by[0])} were grouped by {variables.period}."
-    if groups_tested:
-        yield f"Groups of {listed(variables.by, 50)} were compared by a chi-square score test."
+    if tests := _tests_of_groups(group_tests):
+        yield f"Groups of {listed(variables.by, 50)} were compared by {tests}."
+
+
+def _tests_of_groups(rows: list[Row]) -> str:
+    used = dict.fromkeys((row["method"], "error_df" in row) for row in rows if "method" in row)
+    return " or ".join(_GROUP_TESTS[test] for test in used)

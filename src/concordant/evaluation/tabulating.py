@@ -6,18 +6,24 @@ from contextvars import ContextVar
 from itertools import product
 from typing import Any, TypeGuard
 
-from concordant.evaluation.measured import GroupResult, Results, Row, attempt
-from concordant.evaluation.options import Inference
+import numpy as np
+
+from concordant.evaluation.measured import (
+    GroupResult,
+    Results,
+    Row,
+    attempt,
+    comparison_values,
+    estimate_values,
+)
 from concordant.evaluation.tasks.task import Task
-from concordant.inference.comparison import Comparison
 from concordant.inference.estimate import Estimate
-from concordant.inference.omnibus import unpaired_score
-from concordant.inference.several import adjusted_pvalues
+from concordant.inference.omnibus import Omnibus, unpaired_score, unpaired_wald
 from concordant.inputs.errors import InputError, UndefinedError
 
 _MISSING_GROUP = "These rows have no group, and were dropped."
 _TOO_FEW_GROUPS = "Fewer than two groups have an interval."
-_SHARED_CLUSTERS = "Clusters span the groups, so those are not separate samples."
+_SHARED_CLUSTERS = "Clusters, such as users, span the groups, so those are not separate samples."
 
 _callers_terms: ContextVar[Mapping[str, str] | None] = ContextVar("terms", default=None)
 
@@ -36,7 +42,8 @@ class Tabulator:
     def __init__(self, task: Task) -> None:
         self._variables, self._inference = task.variables, task.inference
         self._pairs, self._has_gini = task.variables.pairs, task.measure == "AUC"
-        self._terms = {**(_callers_terms.get() or {}), **task.terms()}
+        own = {'method="score"': '`interval="score"`'}
+        self._terms = own | {**(_callers_terms.get() or {}), **task.terms()}
         self._reasons: dict[Any, str] = {}
 
     def estimates(self, groups: list[GroupResult]) -> list[Row]:
@@ -84,10 +91,21 @@ class Tabulator:
             row: Row = {"score": score, **({} if time is None else {"time": time})}
             row["groups"] = len(usable)
             if results.separate and len(usable) > 1:
-                yield row | unpaired_score([each._share for each in usable])._asdict()
+                test = attempt(self._omnibus, usable)
+                if not isinstance(test, UndefinedError):
+                    yield row | {
+                        key: value for key, value in test._asdict().items() if value is not None
+                    }
+                    continue
+                reason = str(test.reworded(self._terms))
             else:
                 reason = _TOO_FEW_GROUPS if results.separate else _SHARED_CLUSTERS
-                yield row | {"statistic": None, "df": None, "pvalue": None, "reason": reason}
+            yield row | {"statistic": None, "df": None, "pvalue": None, "reason": reason}
+
+    def _omnibus(self, estimates: list[Estimate]) -> Omnibus:
+        if self._inference.comparison == "wald":
+            return unpaired_wald(*np.array([(each.estimate, each.se) for each in estimates]).T)
+        return unpaired_score([each._share for each in estimates])
 
     def _where(self, result: GroupResult) -> Row:
         by, where = self._variables.by, {}
@@ -112,37 +130,6 @@ class Tabulator:
         if error.args not in self._reasons:
             self._reasons[error.args] = str(error.reworded(self._terms))
         return self._reasons[error.args]
-
-
-def estimate_values(result: Estimate | UndefinedError, inference: Inference) -> Row:
-    """The estimate with its error and interval, or as much of that as is defined."""
-    row: Row = dict.fromkeys(("estimate", "se", "low", "high"))
-    if isinstance(result, UndefinedError):
-        return row | {"reason": result}
-    try:
-        row["estimate"] = result.estimate
-        row["se"] = result.se
-        row["low"], row["high"] = result.ci(inference.level, inference.interval)
-    except UndefinedError as error:
-        row["reason"] = error
-    return row
-
-
-def comparison_values(found: list[Comparison | UndefinedError], inference: Inference) -> list[Row]:
-    """One family of comparisons, within which p-values are adjusted."""
-    blank: Row = dict.fromkeys(("difference", "se", "low", "high", "statistic", "pvalue"))
-    rows: list[Row] = [
-        blank | {"adjusted_pvalue": None, "reason": comparison}
-        if isinstance(comparison, UndefinedError)
-        else comparison.to_dict(inference.level)
-        for comparison in found
-    ]
-    tested = [row for row in rows if row["pvalue"] is not None]
-    pvalues = [row["pvalue"] for row in tested]
-    adjusted = adjusted_pvalues(pvalues) if len(pvalues) > 1 else pvalues
-    for row, pvalue in zip(tested, adjusted, strict=True):
-        row["adjusted_pvalue"] = pvalue
-    return rows
 
 
 def _has_interval(result: Estimate | UndefinedError) -> TypeGuard[Estimate]:

@@ -1,18 +1,28 @@
 """Two classes: the AUC, and whatever else is asked of the ROC curve."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from concordant.binary.ranges import GroupAreas, measure_areas
+from concordant.binary.ranged.score import AUC, Score
+from concordant.binary.ranged.scores import GroupScores, measure_scores
 from concordant.binary.roc_analysis import Roc, roc
 from concordant.binary.sample import one_class
 from concordant.engines.stores import HeldRows, Store
 from concordant.evaluation.checking import CheckedRows
 from concordant.evaluation.encoding import RowEncoder
-from concordant.evaluation.measured import GroupResult, Labels, Results
-from concordant.evaluation.tasks.curve import CurveRequest
+from concordant.evaluation.measured import (
+    GroupResult,
+    Labels,
+    Results,
+    Row,
+    attempt,
+    comparison_values,
+)
+from concordant.evaluation.options import Name
+from concordant.evaluation.tasks.curve import CurveRequest, Question
 from concordant.evaluation.tasks.task import Columns, RangedTask, count_rows
+from concordant.inference.comparison import Comparison
+from concordant.inference.estimate import Estimate
 from concordant.inputs.columns import Column
 from concordant.reading.selection import Role
 from concordant.report.text import visible
@@ -39,7 +49,7 @@ class BinaryTask(RangedTask):
 
     @property
     def needing_rows(self) -> str | None:
-        return "`cluster`" if self.variables.cluster is not None else self.curve.asked or None
+        return None if self.curve.n_resamples is None else "`n_resamples`"
 
     @property
     def row_bytes(self) -> int:
@@ -51,11 +61,11 @@ class BinaryTask(RangedTask):
 
     @property
     def group_bytes(self) -> int:
-        return super().group_bytes if self.curve.asked else super().group_bytes // 2
+        return super().group_bytes * 3 if self.curve.asked else super().group_bytes // 2
 
     @property
     def first_key(self) -> str | None:
-        return None if self.variables.pairs else self.variables.score_keys[0]
+        return None if self.variables.pairs[1:] else self.variables.score_keys[0]
 
     @property
     def quicker_in_ranges(self) -> bool:
@@ -63,7 +73,7 @@ class BinaryTask(RangedTask):
 
     def measure_rows(self, checked: CheckedRows) -> Results:
         encoder = self.new_encoder()
-        if len(checked.groups) > _GROUPS_WITH_CURVES and not self.needing_rows:
+        if len(checked.groups) > _GROUPS_WITH_CURVES and not self.curve.asked:
             return self.measure_store(HeldRows(encoder.encode(checked, alone=True)), encoder)
         marked = {"outcome": Column("outcome", encoder.mark_cases(checked))}
         return self._by_group(checked, checked.kept | marked, self._measure_group)
@@ -80,38 +90,88 @@ class BinaryTask(RangedTask):
             )
 
         rows, cases = count_rows(columns), count_rows(columns, columns["outcome"].values)
-        result = self._result(
-            labels, _sizes(cases, rows - cases, dropped), self._each_score(columns, area)
-        )
-        result.details = [
-            self.curve.values(curve, name, self.inference) if isinstance(curve, Roc) else {}
-            for name, curve in zip(self.variables.scores, result.estimates, strict=True)
-        ]
+        curves = self._each_score(columns, area)
+        result = self._result(labels, _sizes(cases, rows - cases, dropped), curves)
+        usable = [curve for curve in curves if isinstance(curve, Roc)]
+        if self.curve.asked and usable:
+            answers = [
+                {name: ask(curve) for name, ask in self._questions(score, bool(labels)).items()}
+                for score, curve in zip(self.variables.scores, usable, strict=True)
+            ]
+            self._add_details(
+                result,
+                usable,
+                answers,
+                lambda a, b, name: self._compare(answers[a][name], answers[b][name]),
+            )
         return [result]
 
-    def measure_store(self, store: Store, encoder: RowEncoder) -> Results:
-        variables, unit = self.variables, encoder.weight_unit
-        found = measure_areas(
-            store, variables.score_keys, variables.pairs, unit, bool(variables.by)
-        )
-        results = Results([], levels=encoder.levels)
-        for labels, code in encoder.groups.items():
-            results.groups.append(self._from_ranges(labels, found.get(code), encoder.dropped[code]))
-        if variables.by:
-            overall = measure_areas(store, variables.score_keys, [], unit, False)[0]
-            results.overall.append(self._from_ranges((), overall, encoder.dropped.total()))
-        return results
+    def _questions(self, score: Name, grouped: bool) -> dict[str, Question]:
+        return self.curve.questions(score, compared=bool(self._pairs(grouped)))
 
-    def _from_ranges(self, labels: Labels, found: GroupAreas | None, dropped: int) -> GroupResult:
-        cases, controls = (0, 0) if found is None else found.rows
+    def _add_details(
+        self,
+        result: GroupResult,
+        curves: list[Roc],
+        answers: list[dict[str, Estimate]],
+        compared: Callable[[int, int, str], Comparison],
+    ) -> None:
+        each = zip(curves, answers, self.variables.scores, strict=True)
+        result.details = [self.curve.values(*found, self.inference) for found in each]
+        measures: dict[tuple[int, int], list[Row]] = {
+            p: [] for p in self._pairs(bool(result.labels))
+        }
+        for name in dict.fromkeys(name for found in answers for name in found):
+            pairs = [(a, b) for a, b in measures if name in answers[a] and name in answers[b]]
+            family = [attempt(compared, a, b, name) for a, b in pairs]
+            for pair, row in zip(pairs, comparison_values(family, self.inference), strict=True):
+                measures[pair].append({"measure": name} | row)
+        result.compared_details = [{"measures": rows} if rows else {} for rows in measures.values()]
+
+    def _measure_ranges(
+        self, store: Store, encoder: RowEncoder, groups: dict[Labels, int]
+    ) -> tuple[list[GroupResult], int]:
+        grouped = () not in groups
+        scores = [
+            Score(
+                key, encoder.scales[key], self.curve.landmarks(name), self._questions(name, grouped)
+            )
+            for key, name in zip(self.variables.score_keys, self.variables.scores, strict=True)
+        ]
+        found = measure_scores(
+            store,
+            scores,
+            self._pairs(grouped),
+            encoder.weight_unit,
+            grouped=grouped,
+            sketched=len(groups) <= _GROUPS_WITH_CURVES,
+        )
+        sampled = (each.scores[0].clustered for each in found.values())
+        clusters = sum(int(sampling.units) for sampling in sampled if sampling)
+        return [
+            self._from_ranges(labels, found.pop(code, None), encoder.dropped_in(labels))
+            for labels, code in groups.items()
+        ], clusters
+
+    def _from_ranges(self, labels: Labels, found: GroupScores | None, dropped: int) -> GroupResult:
+        controls, cases = (0, 0) if found is None else found.scores[0].rows
         sizes = _sizes(cases, controls, dropped)
-        if found is not None and cases and controls:
-            return GroupResult(labels, sizes, *found.results(dropped))
-        error: Any = one_class(cases > 0, dropped > 0)
-        if not self.variables.by:
-            raise error
-        scores, pairs = len(self.variables.scores), len(self.variables.pairs) * bool(labels)
-        return GroupResult(labels, sizes, [error] * scores, [error] * pairs)
+        if found is None or not (cases and controls):
+            return self._undefined(labels, sizes, one_class(cases > 0, dropped > 0))
+        answers = [score.estimates(dropped) for score in found.scores]
+
+        def compared(a: int, b: int, name: str) -> Comparison:
+            return self._from_se(
+                answers[a][name], answers[b][name], found.difference_se(a, b, name)
+            )
+
+        comparisons = [attempt(compared, a, b, AUC) for a, b in self._pairs(bool(labels))]
+        result = GroupResult(labels, sizes, [each[AUC] for each in answers], comparisons)
+        if self.curve.asked:
+            curves = [score.exact_curve() for score in found.scores]
+            others = [{name: each[name] for name in each if name != AUC} for each in answers]
+            self._add_details(result, curves, others, compared)
+        return result
 
     def title(self) -> str:
         outcome = visible(self.variables.outcome)
@@ -132,9 +192,10 @@ class BinaryTask(RangedTask):
         yield from self._who_are_cases()
 
     def further_methods(self) -> Iterator[str]:
-        return self.curve.methods()
+        return self.curve.methods(self.inference, compared=bool(self.variables.pairs))
 
     def footnotes(self) -> Iterator[str]:
+        yield from self.curve.footnotes(self.inference)
         yield f"cases are {self._cases_in_words()}"
 
 

@@ -12,8 +12,9 @@ from concordant.evaluation.checking import CheckedRows
 from concordant.evaluation.encoding import RowEncoder
 from concordant.evaluation.measured import GroupResult, Labels, Results, Value, attempt
 from concordant.evaluation.options import Inference, Variables
-from concordant.inference.comparing import compare
+from concordant.inference.comparing import compare, compare_paired
 from concordant.inference.comparison import Comparison
+from concordant.inference.estimate import Estimate
 from concordant.inference.progress import progress
 from concordant.inputs.columns import Array, Column
 from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
@@ -102,14 +103,12 @@ class Task(ABC):
                 raise result
         return results
 
-    def _compared(self, estimates: list[Any], pairs: bool) -> list[Comparison | UndefinedError]:
-        return [
-            attempt(self._compare, estimates[a], estimates[b])
-            for a, b in (self.variables.pairs if pairs else ())
-        ]
+    def _pairs(self, grouped: bool) -> list[tuple[int, int]]:
+        """With `by`, scores are compared in each group and not overall."""
+        return self.variables.pairs if grouped or not self.variables.by else []
 
-    def _compare(self, a: Any, b: Any) -> Comparison:
-        return compare(a, b, paired=True)  # type: ignore[no-any-return]
+    def _compare(self, a: Estimate, b: Estimate) -> Comparison:
+        return compare(a, b, paired=True, method=self.inference.comparison)
 
     def _result(
         self, labels: Labels, sizes: dict[str, int], estimates: list[Any], time: Any = None
@@ -117,7 +116,8 @@ class Task(ABC):
         for estimate in estimates:
             if not isinstance(estimate, InputError):
                 estimate.dropped = sizes["dropped"]
-        comparisons = self._compared(estimates, bool(labels) or not self.variables.by)
+        pairs = self._pairs(bool(labels))
+        comparisons = [attempt(self._compare, estimates[a], estimates[b]) for a, b in pairs]
         return GroupResult(labels, sizes, estimates, comparisons, time)
 
     # Wording
@@ -183,8 +183,27 @@ class RangedTask(Task):
     def new_encoder(self) -> RowEncoder:
         return RowEncoder(self.variables, self.pos_label)
 
+    def measure_store(self, store: Store, encoder: RowEncoder) -> Results:
+        groups, clusters = self._measure_ranges(store, encoder, encoder.groups)
+        if not self.variables.by:
+            return Results(groups)
+        overall, distinct = self._measure_ranges(store, encoder, {(): 0})
+        return Results(groups, overall, clusters == distinct, encoder.levels)
+
     @abstractmethod
-    def measure_store(self, store: Store, encoder: RowEncoder) -> Results: ...
+    def _measure_ranges(
+        self, store: Store, encoder: RowEncoder, groups: dict[Labels, int]
+    ) -> tuple[list[GroupResult], int]:
+        """The result of each of these groups, and the sum of their numbers of clusters."""
+
+    def _from_se(self, a: Estimate, b: Estimate, se: float) -> Comparison:
+        return compare_paired(a, b, se, self.inference.comparison)
+
+    def _undefined(self, labels: Labels, sizes: dict[str, int], error: Any) -> GroupResult:
+        if not self.variables.by:
+            raise error
+        scores, pairs = self.variables.scores, self._pairs(bool(labels))
+        return GroupResult(labels, sizes, [error] * len(scores), [error] * len(pairs))
 
     def _cases_in_words(self) -> str:
         return quoted(1 if self.pos_label is None else self.pos_label)

@@ -60,7 +60,7 @@ def _pack(bits: Ints, floor: int, is_case: Flags, packed: Ints) -> tuple[bool, i
         lowest, highest = min(lowest, key), max(highest, key)
     for row in range(bits.size):
         packed[row] = (packed[row] - lowest) << 1 | is_case[row]
-    return highest - lowest >= 0, lowest
+    return unsigned(highest) - unsigned(lowest) < unsigned(2**63 - 1), lowest
 
 
 @kernel

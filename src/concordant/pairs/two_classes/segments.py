@@ -1,4 +1,7 @@
-"""Many groups' tallies at once."""
+"""Many groups' tallies at once, and tallies in parts: end to end, or with levels merged."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,13 +20,19 @@ class GroupTallies:
         self, group: Array, keys: Array, is_case: Array, weight: Array | None, counts: Array | None
     ) -> None:
         starts = np.concatenate(([0], np.cumsum(np.bincount(group))))
-        order = Order(*split_by_stratum(*order_rows(keys), group, starts))
+        order = order_rows(keys)
+        if starts.size > 2:
+            order = Order(*split_by_stratum(*order, group, starts))
         self._ranks, self._is_case = ranks_from(order), is_case
         first_levels = self._ranks.rank[order.rows[starts[:-1]]]
         self._starts = np.append(first_levels, self._ranks.levels).astype(np.int64)
-        self._tally = tally_ranked(self._ranks, keys[:0], is_case, weight, counts)
+        self._tally = tally_ranked(self._ranks, order.distinct(keys), is_case, weight, counts)
         rows = np.bincount(2 * group + is_case, counts, 2 * (starts.size - 1))
         self._rows = rows.astype(np.int64).reshape(-1, 2)
+
+    def tally(self, group: int) -> Tally:
+        levels = self._tally.within(slice(*self._starts[group : group + 2]))
+        return replace(levels, rows=tuple(self._rows[group].tolist()))
 
     def summaries(self) -> list[Summary]:
         weight, squares = self._tally.weight, self._tally.squares
@@ -36,13 +45,40 @@ class GroupTallies:
         ]
         if squares is None:  # the few whose pairs a float cannot count
             for group in np.flatnonzero((sums[:, 3] + sums[:, 4]) ** 2 >= EXACT_FLOATS):
-                levels = weight[self._starts[group] : self._starts[group + 1]]
-                controls, cases = rows[group]
-                summaries[group] = Tally(levels[:, 0], levels, (controls, cases)).summary()
+                summaries[group] = self.tally(int(group)).summary()
         return summaries
 
     def places(self) -> Array:
         """For each row, the weight of its group's other class below it, with ties as half."""
         by_level = np.empty_like(self._tally.weight)
         place_in_groups(self._starts, self._tally.weight, by_level)
+        return self.by_row(by_level)
+
+    def by_row(self, by_level: Array) -> Array:
+        """Each row's value, from those of each level and class of all the tallies."""
         return read_by_level(self._ranks, self._is_case, by_level)
+
+
+def chained(ascending: Sequence[Tally]) -> Tally:
+    """The tallies of ascending ranges as one."""
+    keys = np.concatenate([part.keys for part in ascending])
+    weight = np.concatenate([part.weight for part in ascending])
+    squares = [part.squares for part in ascending if part.squares is not None]
+    controls, cases = map(sum, zip(*(part.rows for part in ascending), strict=True))
+    return Tally(keys, weight, (controls, cases), np.concatenate(squares) if squares else None)
+
+
+def merged_runs(tally: Tally, starts: Array) -> Tally:
+    """With the levels from each start up to the next as one, which has the lowest of their keys."""
+    squares = None if tally.squares is None else np.add.reduceat(tally.squares, starts)
+    return Tally(tally.keys[starts], np.add.reduceat(tally.weight, starts), tally.rows, squares)
+
+
+def sketch(tally: Tally, cells: int) -> Tally:
+    """Levels merged into at most so many. Their points lie on the true curve."""
+    if tally.keys.size <= cells:
+        return merged_runs(tally, np.arange(tally.keys.size))
+    # Each class is cut evenly, and both sides of each cut are kept, so a heavy level stays apart.
+    reached = np.cumsum(tally.weight.T, axis=1)
+    cuts = np.ravel([side.searchsorted(np.linspace(0, side[-1], cells // 4)) for side in reached])
+    return merged_runs(tally, np.union1d(cuts, cuts[cuts < tally.keys.size - 1] + 1))
