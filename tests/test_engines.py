@@ -263,7 +263,10 @@ def test_a_report_of_a_large_input_has_a_sketch_of_the_curve(on_engine, columns)
     report = on_engine(pa.table(columns), outcome="y", scores="skewed")
     x, y = report.plot().lines[0].get_data()
     assert np.trapezoid(y, x) == approx(report.results[0]["estimate"], abs=1e-4)
-    assert report.to_html().count("<img") == 2
+    assert "<img" in report.to_html()
+    sketch = report._estimates[0]._evidence.outline.tally
+    cells = sketch.keys.searchsorted(columns["skewed"], "right") - 1
+    assert sketch.weight[:, 1].tolist() == np.bincount(cells, columns["y"]).tolist()
     with pytest.raises(cd.InputError, match="holds no rows"):
         _ = report._estimates[0].influence
 

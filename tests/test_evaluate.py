@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import pickle
+import re
 
 import duckdb
 import numpy as np
@@ -155,6 +156,21 @@ def test_cut_offs_and_partial_areas_reach_the_report(frame):
         ({"cost": 2}, "`cost` needs `best`"),
         ({"sheet": 1}, "`sheet` does not apply"),
         ({"level": 95}, "`level`"),
+        ({"average": "rows"}, "`average` needs `within`"),
+        ({"within": "id", "cluster": "id"}, "`cluster` cannot go with `within`"),
+        ({"within": "id", "ks": True}, "`ks` cannot go with `within`"),
+        ({"within": "w"}, "No group of column 'w' holds both classes"),
+        ({"ordered": True, "event": "y"}, "`ordered` cannot go with `event`"),
+        ({"ordered": True, "pos_label": False}, "`pos_label` cannot go with `ordered`"),
+        ({"censored": 0}, "`censored` needs `event`"),
+        ({"period": "month"}, "`period` needs `by`"),
+        ({"period": "month", "by": "site"}, "must hold dates.*column 'site' has '...th'"),
+        ({"grades": {"site": ["north"]}}, "`grades` names 'site'"),
+        ({"scores": "site", "grades": {"site": ["north"]}}, "'south' at .* not among its `grades`"),
+        ({"threshold": {"b": 1}}, "`threshold` names 'b'"),
+        ({"threshold": [1, 2]}, "`threshold` must be one value"),
+        ({"sensitivity": [0.9, 0.9]}, "one rate twice"),
+        ({"outcome": "time", "event": "y", "times": [3, 3.0]}, "one time twice"),
     ],
 )
 def test_no_option_is_ignored(frame, options, message):
@@ -173,6 +189,181 @@ def test_names_stay_text_everywhere(frame):
     for page in report.to_html(), report._repr_html_():
         assert "<script>" not in page
         assert "&lt;script&gt;" in page
+
+
+@pytest.mark.parametrize("average", ["equal", "rows", "positives", "pairs"])
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_the_mean_within_groups_is_that_of_grouped_auc(frame, average, weight):
+    options = {"within": "id", "average": average, "sample_weight": weight}
+    report = cd.evaluate(frame, outcome="y", scores=["a", "b"], **options)
+    a, b = (
+        cd.grouped_auc(frame.y, score, frame.id, average=average, sample_weight=frame.get(weight))
+        for score in (frame.a, frame.b)
+    )
+    expected = {key: value for key, value in b.to_dict().items() if key != "se_method"}
+    assert {key: report.results[1][key] for key in expected} == approx(expected, rel=1e-9)
+    compared = cd.compare(a, b, paired=True).to_dict()
+    assert {key: report.comparisons[0][key] for key in compared} == approx(compared, rel=1e-8)
+
+
+def test_counts_within_groups_give_the_expanded_tables_result(frame):
+    options = {"outcome": "y", "scores": "a", "within": "id", "average": "pairs"}
+    counted = cd.evaluate(frame, counts="time", **options)
+    expanded = cd.evaluate(frame.loc[frame.index.repeat(frame.time)], **options)
+    assert counted.results[0] == approx(expanded.results[0])
+
+
+@pytest.mark.parametrize("options", [{}, {"within": "id"}, {"ordered": True}, {"ks": True}])
+def test_the_overall_row_is_the_result_without_groups(frame, options):
+    options = options | {"outcome": "y", "scores": ["a", "b"]}
+    report = cd.evaluate(frame, by="site", **options)
+    assert report.overall == [approx(row) for row in cd.evaluate(frame, **options).results]
+    assert len(report.results) == 4
+    assert json.loads(report.to_json())["overall"] == report.overall
+    assert "(all)" in repr(report)
+
+
+def test_an_ordered_outcome_takes_grades_in_their_stated_order(frame):
+    frame["loss"] = np.array(["none", "some", "all"])[frame.time % 3]
+    frame["rating"] = np.array(["AA", "A", "BB"])[(frame.time + frame.arm) % 3]
+    grades = {"loss": ["none", "some", "all"], "rating": ["BB", "B", "A", "AA"]}
+    options = {"scores": "rating", "lower": "rating", "grades": grades}
+    (row,) = cd.evaluate(frame, outcome="loss", ordered=True, **options).results
+    expected = cd.concordance(frame.time % 3, predicted=(frame.time + frame.arm) % 3)
+    assert (row["estimate"], row["se"]) == (expected.estimate, approx(expected.se))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Nov-25", "Dec-25", "Jan-26", "Apr-26"],
+        ["December 2025", "February 2026", "April 2026"],
+        ["Q4 2025", "Q1 2026", "Q2 2026"],
+        ["2025Q4", "2026Q1"],
+        ["11/2025", "02/2026"],
+        ["2026-9", "2026-10"],
+        ["Jan", "Feb", "Mar", "Apr"],
+    ],
+)
+def test_typed_periods_come_in_time_order(frame, labels):
+    frame["when"] = np.array(labels[::-1])[frame.id % len(labels)]
+    report = cd.evaluate(frame, outcome="y", scores="a", by=["site", "when"])
+    assert [row["group"]["when"] for row in report.results] == labels * 2
+    assert report._about["period"] == "when"
+
+
+@pytest.mark.parametrize(
+    ("period", "labels"),
+    [
+        ("month", ["2025-12", "2026-01", "2026-04"]),
+        ("quarter", ["2025-Q4", "2026-Q1", "2026-Q2"]),
+        ("year", ["2025", "2026"]),
+    ],
+)
+def test_dates_are_cut_in_their_own_zone(frame, period, labels):
+    days = pd.to_datetime(["2026-04-01", "2025-12-31", "2026-01-01", None])[frame.id % 4]
+    for dates in (
+        days,
+        days.tz_localize("Asia/Tokyo"),
+        days.strftime("%Y-%m-%d"),
+        days.to_period("D"),
+    ):
+        options = {"by": "day", "period": period, "nan_policy": "omit"}
+        report = cd.evaluate(frame.assign(day=dates), outcome="y", scores="a", **options)
+        assert [row["group"] for row in report.results] == [*labels, None]
+        assert report.results[0]["n"] == np.count_nonzero(frame.id % 4 == 1)
+
+
+def test_groups_keep_their_own_order_and_spelling(frame):
+    def groups(column):
+        report = cd.evaluate(frame.assign(g=column), outcome="y", scores="a", by="g")
+        return [row["group"] for row in json.loads(report.to_json())["results"]]
+
+    assert groups(pd.cut(frame.time, [0, 5, 10, 20])) == ["(0, 5]", "(5, 10]", "(10, 20]"]
+    assert groups(pd.to_timedelta(frame.arm * 8 + 2, "D")) == ["2 days", "10 days"]
+    assert groups(pd.Categorical(frame.site, ["south", "north"], True)) == ["south", "north"]
+
+
+def test_events_are_named_by_label_and_counted_up_to_tau(frame):
+    frame["status"] = np.where(frame.y, np.where(frame.arm, "relapse", "death"), "alive")
+    options = {"outcome": "time", "event": "status", "scores": "a", "tau": 9}
+    report = cd.evaluate(frame, cause="relapse", censored="alive", by="arm", **options)
+    codes = frame.y * (2 - frame.arm)
+    assert report.overall[0]["estimate"] == cd.c_index(
+        frame.time, codes, risk=frame.a, cause=1, tau=9
+    )
+    assert report.overall[0]["events"] == np.count_nonzero((codes == 1) & (frame.time <= 9))
+    assert report.results[0]["reason"] == "No event has `cause` 'relapse'."
+
+
+def test_a_prevalence_moves_the_cut_off_only_with_a_cost(frame):
+    result, options = cd.roc(frame.y, frame.a), {"best": "youden", "prevalence": 0.05}
+    plain, weighted = (
+        cd.evaluate(frame, outcome="y", scores="a", cost=cost, **options).results[0]["cutoffs"][0]
+        for cost in (None, 1)
+    )
+    point = result.best_threshold()
+    assert (plain["rule"], plain["threshold"]) == ("youden", point.threshold)
+    assert plain["ppv_at_prevalence"] == point.predictive_values(0.05)[0]
+    assert plain["npv_at_prevalence_low"] == point.ci("npv", prevalence=0.05)[0]
+    assert weighted["rule"] == "youden weighted by cost 1 at prevalence 0.05"
+    assert weighted["threshold"] == result.best_threshold(prevalence=0.05).threshold
+
+
+@pytest.mark.parametrize("method", ["score", "wald"])
+def test_whatever_was_asked_for_is_compared(frame, method):
+    options = {"threshold": {"a": 0.5, "b": 0.2}, "specificity": [0.8, 0.9], "interval": method}
+    options |= {"average_precision": True, "partial_sensitivity": (0.7, 1)}
+    report = cd.evaluate(frame, outcome="y", scores=["a", "b"], **options)
+    a, b = (
+        {
+            "average precision": curve.estimate_average_precision(),
+            "partial AUC, sensitivity 0.7 to 1": curve.estimate_partial_auc(sensitivity=(0.7, 1)),
+            "sensitivity at threshold": curve.estimate_sensitivity(threshold=cut),
+            "sensitivity at specificity 0.8": curve.estimate_sensitivity(specificity=0.8),
+            "sensitivity at specificity 0.9": curve.estimate_sensitivity(specificity=0.9),
+            "specificity at threshold": curve.estimate_specificity(threshold=cut),
+        }
+        for curve, cut in ((cd.roc(frame.y, frame.a), 0.5), (cd.roc(frame.y, frame.b), 0.2))
+    )
+    found = {row["measure"]: row["pvalue"] for row in report.comparisons[0]["measures"]}
+    assert found == {
+        name: cd.compare(a[name], b[name], paired=True, method=method).pvalue for name in a
+    }
+    area = cd.roc(frame.y, frame.a).estimate_partial_auc(sensitivity=(0.7, 1), standardize=True)
+    row = report.results[0]
+    assert row["partial_auc"][0]["standardized_low"] == approx(area.ci(method=method)[0])
+    assert row["average_precision_high"] == a["average precision"].ci(method=method)[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({}, {"DeLong et al", "score intervals"}),
+        ({"scores": ["a", "b"]}, {"DeLong et al", "score intervals", "paired score"}),
+        ({"scores": [*"abc"], "interval": "wald"}, {"DeLong et al", "Wald", "Holm"}),
+        (
+            {"cluster": "id", "best": "youden"},
+            {"Obuchowski", "score intervals", "Youden", "Donner"},
+        ),
+        ({"interval": "wald", "by": "site"}, {"DeLong et al", "Wald", "Cochran"}),
+        ({"within": "id"}, {"score intervals"}),
+        ({"ordered": True}, {"jackknife", "score intervals"}),
+    ],
+)
+def test_the_methods_name_what_was_used_and_nothing_else(frame, options, named):
+    known = ["DeLong et al", "DeLong's test", "Obuchowski", "jackknife", "score intervals", "Wald"]
+    known += ["paired score", "Holm", "Youden", "Donner", "McClish", "Cochran", "bootstrap"]
+    methods = cd.evaluate(frame, **{"outcome": "y", "scores": "a"} | options)._about["methods"]
+    assert {name for name in known if name in methods} == named
+
+
+def test_printed_tables_say_what_is_adjusted_and_leave_no_time_blank(frame):
+    printed = repr(
+        cd.evaluate(frame, outcome="time", event="y", scores=[*"abc"], times=[9], by="arm")
+    )
+    assert printed.count("Only Holm p allows") == 2
+    assert not re.search(r"\s-\s+-?\d", printed)
 
 
 def test_a_reference_with_nothing_to_compare_is_refused():

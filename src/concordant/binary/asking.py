@@ -13,6 +13,8 @@ from concordant.inputs.errors import InputError, UndefinedError, quoted
 from concordant.inputs.options import check_flag, is_several, number_between
 from concordant.pairs.two_classes.levels import CASE, CONTROL
 
+_FLAT = 1e-11
+"""A smaller change in a rate is the rounding of summed weights."""
 _STEEPEST = 2
 """Past the most extreme row the curve is unseen. On normal scales it is taken to be this steep."""
 
@@ -66,7 +68,7 @@ def rate_at_rate(fixed: int, rate: float, cells: Cells, read: Callable[[float], 
         return Question(measure, Statistic("rate_at_rate", (fixed, rate, 0.0)))
     lenient, strict = rate_window(rate, held)
     best, value, worst = read(lenient), read(rate), read(strict)
-    slope = (best - worst) / (strict - lenient)
+    slope = (best - worst) / (strict - lenient) if best - worst > _FLAT else 0.0
     low, high = with_few_rows(value, counted).limits(value, Z_95)
     worst = _beyond_the_rows(worst, rate, held, counted)
     limits = (

@@ -14,19 +14,20 @@ class Curve:
     """Point p calls the p highest distinct scores positive. `fp` and `tp` are their weights.
 
     It may be one range of a longer curve. Then `above` is the controls' and the cases' weight at
-    higher scores, and `totals` their weight in all.
+    higher scores, and `below` that at lower ones. A class with nothing below then reaches its
+    total exactly, which a rate of 1 relies on.
     """
 
     def __init__(
         self,
         tally: Tally,
         above: Sequence[float] = (0.0, 0.0),
-        totals: Sequence[float] | None = None,
+        below: Sequence[float] = (0.0, 0.0),
     ) -> None:
         self.tally = tally
         self.reached = accumulate_from_top(tally.weight, above)
         self.fp, self.tp = self.reached
-        self.totals: list[float] = self.reached[:, -1].tolist() if totals is None else list(totals)
+        self.totals: list[float] = (self.reached[:, -1] + below).tolist()
         self.controls: float = self.totals[CONTROL]
         self.cases: float = self.totals[CASE]
         # Equal shares can differ in their last digits, and by more where weights were summed.

@@ -64,6 +64,11 @@ class Measured(NamedTuple):
     offsets: Array
     """[range, class]: what turns a range's `Part.influence` into the influence on the whole."""
 
+    @property
+    def varies(self) -> Array:
+        """[class, 1]: 0 where a class's influences are only rounding, and otherwise 1."""
+        return np.sign(self.squared_influence)[:, None]
+
 
 def measure_range(statistic: Statistic, curve: Curve) -> RangeSums:
     part, tally, moments = statistic.part(curve), curve.tally, np.empty((2, 5))
@@ -108,7 +113,7 @@ def influence_by_level(statistic: Statistic, tally: Tally, measured: Measured) -
 
     def fill(at: int) -> None:
         influence = statistic.part(curve_of(at)).influence + measured.offsets[at, :, None]
-        by_level[ranges[at]] = influence.T[::-1]
+        by_level[ranges[at]] = (influence * measured.varies).T[::-1]
 
     map_threads(fill, range(len(ranges)), tally.keys.size)
     return by_level
@@ -118,4 +123,5 @@ def _range_curves(tally: Tally) -> Callable[[int], Curve]:
     ranges = tally.ranges()
     weights = np.array([count_binary_pairs(tally.weight[levels])[3:] for levels in ranges])
     from_top = [*np.cumsum(weights[::-1], axis=0)[::-1].tolist(), [0.0, 0.0]]
-    return lambda at: Curve(tally.within(ranges[at]), from_top[at + 1], from_top[0])
+    below = [[0.0, 0.0], *np.cumsum(weights, axis=0).tolist()]
+    return lambda at: Curve(tally.within(ranges[at]), from_top[at + 1], below[at])

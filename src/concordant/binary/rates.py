@@ -102,6 +102,8 @@ def ratio_limits(
         (a, low, _), (b, _, high) = top, bottom
         middle, constant = a * b - correlation * (a - low) * (high - b), low * (2 * a - low)
         root = math.sqrt(max(0, middle * middle - constant * high * (2 * b - high)))
+        if constant > 0 > middle and high > 2 * b:  # the same root, without cancellation
+            return (middle - root) / (high * (2 * b - high))
         return constant / (middle + root) if constant > 0 < middle + root else 0.0
 
     inverse = lowest(bottom, top)

@@ -15,10 +15,11 @@ from concordant.pairs.two_classes.summary import Summary
 
 
 class Centred(NamedTuple):
-    """A statistic of one group, with `Measured.offsets` by range."""
+    """A statistic of one group, with `Measured.offsets` by range, and `Measured.varies`."""
 
     statistic: Statistic
     offsets: dict[Range, Array]
+    varies: Array
 
 
 class RowInfluence:
@@ -73,10 +74,10 @@ class RowInfluence:
             if group not in by_group:
                 by_level.append(np.zeros_like(tally.weight))
                 continue
-            statistic, offsets = by_group[group]
+            statistic, offsets, varies = by_group[group]
             curve = self._placing.around.get((piece.range, group), Around()).curve(tally)
             influence = statistic.part(curve).influence + offsets[piece.range][:, None]
-            by_level.append(influence.T[::-1])
+            by_level.append((influence * varies).T[::-1])
         if tallies is None:
             return np.asarray(by_level[0].take(piece.rows[CASE].view(np.uint8)))
         return tallies.by_row(np.ascontiguousarray(np.concatenate(by_level)))

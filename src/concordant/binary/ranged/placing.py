@@ -27,9 +27,7 @@ class Around(NamedTuple):
     above: tuple[float, float] = (0.0, 0.0)
 
     def curve(self, tally: Tally) -> Curve:
-        """A class with nothing below reaches its total exactly, which a rate of 1 relies on."""
-        ends = Curve(tally, self.above).reached[:, -1]
-        return Curve(tally, self.above, (ends + self.below).tolist())
+        return Curve(tally, self.above, self.below)
 
 
 class _Seen(NamedTuple):

@@ -197,7 +197,7 @@ class DealtScore:
                 answer = _Answer(posed[group][number]._measure, statistic, measured)
                 self.groups[group].answers[name] = answer
                 offsets = dict(zip(by_range, measured.offsets, strict=True))
-                self._centred[number][group] = Centred(statistic, offsets)
+                self._centred[number][group] = Centred(statistic, offsets, measured.varies)
 
 
 def _statistic_of(posed: Estimate) -> Statistic:
