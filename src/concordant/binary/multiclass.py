@@ -275,7 +275,7 @@ def _class_weights(sizes: Array, method: str, average: str | None) -> Array:
 
 def _rival_shares(sizes: Array, column: int, average: str | None) -> Array:
     """Each class's share in one column's mean over its rivals. The column's own is 1."""
-    shares = (sizes + sizes[column] if average == "weighted" else 1.0) * (sizes > 0)
+    shares = np.where(sizes > 0, sizes + sizes[column] if average == "weighted" else 1, 0.0)
     shares[column] = 0
     shares /= shares.sum()
     shares[column] = 1
