@@ -30,6 +30,9 @@ SCREEN_CELLS = 2 * 10**8
 CLASSES = 5_000
 """Classes in `multiclass_auc`."""
 
+COVARIATES = 200
+"""Terms in the regression of `adjusted_auc`."""
+
 TIMES = 10_000
 """Evaluation times of one `dynamic_auc`."""
 

@@ -91,7 +91,8 @@ def cv_auc(
     design = Design(sample.rows, (is_case.copy(),), unit)
     sampling = design.sampling({"controls": ~is_case, "cases": is_case})
     mean = float(values.mean())
-    evidence: Evidence = Influences(mean, influence, design, sampling, means=count)
+    # Each fold's own mean costs a degree of freedom, which that variance does not allow for.
+    evidence: Evidence = Influences(mean, influence, design, sampling, sampling.inflation(count))
     if not replicated:
         reason = too_few("cases and two controls (or clusters with them) in some fold")
         evidence = Summarised(mean, str(reason))

@@ -12,7 +12,7 @@ from concordant.inference.comparing import compare_paired, compare_unpaired
 from concordant.inference.estimate import Estimate
 from concordant.inference.joint import Joint, check_comparable
 from concordant.inference.over_time import OverTime, TimeManyComparison, at_each_time
-from concordant.inference.several import Adjustment, Contrast, ManyComparison, adjusted_pvalues
+from concordant.inference.several import Adjustment, ManyComparison, contrasts_from
 from concordant.inputs.errors import InputError, listed, quoted
 from concordant.inputs.options import check_choice, check_flag, check_limit
 
@@ -108,12 +108,7 @@ def compare_many(
                 test = omnibus.unpaired_score([result._share for result in estimates])
             else:
                 test = omnibus.unpaired_wald(values, errors)
-        rows = [comparison.to_dict() for comparison in comparisons]
-        adjusted = adjusted_pvalues([row["pvalue"] for row in rows], adjust)
-        contrasts = [
-            Contrast(names[a], names[b], **row, adjusted_pvalue=pvalue)
-            for (a, b), row, pvalue in zip(pairs, rows, adjusted, strict=True)
-        ]
+        contrasts = contrasts_from(names, pairs, comparisons, adjust)
         return ManyComparison(*test, contrasts, covariance, paired, adjust)
 
     if not isinstance(given[0], Estimate) and all(isinstance(each, OverTime) for each in given):

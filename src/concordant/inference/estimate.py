@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from concordant.inference import intervals
 from concordant.inference.display import Printed, with_interval
-from concordant.inference.evidence import Evidence
+from concordant.inference.evidence import Evidence, Summarised
 from concordant.inference.intervals import INTERVAL_METHODS, HypothesisTest, IntervalMethod
 from concordant.inference.precision import Precision, Share
 from concordant.inputs.columns import Array
@@ -190,6 +190,13 @@ class Estimate(Stored, Printed):
         except UndefinedError as error:
             values["reason"] = str(error)
         return values | self._extras()
+
+    def _summarised(self) -> "Estimate":
+        """The same numbers without the rows."""
+        evidence = Summarised(self._value, self._precision, self._evidence.wald_df)
+        return Estimate(
+            self._measure, evidence, self.se_method, self.n, self.dropped, self._options
+        )
 
     def _extras(self) -> dict[str, Any]:
         """What a kind of result adds to `to_dict`."""

@@ -83,8 +83,8 @@ class Influences(Evidence):
     by_row: Array
     rows: Design
     sampling: Sampling
-    means: int = 0
-    """How many means the influences were centred on, if the design does not allow for them."""
+    inflation: float = 1
+    """As in `Sampling.precision`."""
     source: Rows | None = None
     """The caller's rows, if the design's own are groups of them."""
 
@@ -94,7 +94,7 @@ class Influences(Evidence):
     def precision(self) -> Precision:
         self.sampling.check()
         variance = self.rows.variance(self.by_row)
-        return self.sampling.precision(self.value, variance, means=self.means)
+        return self.sampling.precision(self.value, variance, inflation=self.inflation)
 
     def design(self) -> Design:
         return self.rows

@@ -1,5 +1,6 @@
 """Tests that several estimates have one true value."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ def paired_score(joint: Joint) -> Omnibus:
     square = float(differences @ np.linalg.lstsq(against_first, differences)[0])
     known = min(share.precision.test_df for share in shares)
     error_df = max(1.0, known - df + 1)
-    return _f_test(square / df * error_df / (error_df + df - 1), df, error_df, "score")
+    return f_test(square / df * error_df / (error_df + df - 1), df, error_df, "score")
 
 
 def _distinct(joint: Joint) -> list[int]:
@@ -96,11 +97,9 @@ def unpaired_score(shares: Sequence[Share]) -> Omnibus:
     common = float(np.average(values, weights=weights))
     statistic = dot((values - common) ** 2, weights) / (common * (1 - common))
     doubt = dot((1 - weights / weights.sum()) ** 2, 1 / df) / (groups * groups - 1)
-    if not doubt:
-        return _chi_square(statistic, groups - 1, "score")
     # Welch's correction, for weights that come from few clusters.
     ratio = statistic / (groups - 1) / (1 + 2 * (groups - 2) * doubt)
-    return _f_test(ratio, groups - 1, 1 / (3 * doubt), "score")
+    return f_test(ratio, groups - 1, 1 / (3 * doubt) if doubt else math.inf, "score")
 
 
 def _anova_type(values: Array, variances: Array, size: Array, df: Array) -> Omnibus:
@@ -114,16 +113,18 @@ def _anova_type(values: Array, variances: Array, size: Array, df: Array) -> Omni
     expected, squares = float(parts.sum()), parts * parts
     between_df = expected**2 / dot(squares, df / (df + 2))  # a variance's square is biased upward
     error_df = expected**2 / dot(squares, 1 / df)
-    return _f_test(seen / expected, min(between_df, values.size - 1), error_df, "anova-type")
+    return f_test(seen / expected, min(between_df, values.size - 1), error_df, "anova-type")
 
 
-def _chi_square(statistic: float, df: int, method: str) -> Omnibus:
+def _chi_square(statistic: float, df: float, method: str) -> Omnibus:
     from scipy.special import chdtrc
 
     return Omnibus(statistic, df, float(chdtrc(df, statistic)) if df else 1.0, method)
 
 
-def _f_test(ratio: float, df: float, error_df: float, method: str) -> Omnibus:
+def f_test(ratio: float, df: float, error_df: float, method: str) -> Omnibus:
     from scipy.special import fdtrc
 
+    if math.isinf(error_df):
+        return _chi_square(ratio * df, df, method)
     return Omnibus(ratio, df, float(fdtrc(df, error_df, ratio)), method, error_df)

@@ -79,11 +79,11 @@ class Sampling(NamedTuple):
         return sum(factor * square for factor, square in zip(factors, squares, strict=True))
 
     def precision(
-        self, share: float, variance: float, *, bearing: float = 1, means: int = 0
+        self, share: float, variance: float, *, bearing: float = 1, inflation: float = 1
     ) -> Precision:
         """`bearing` scales the size, for a statistic that leans on part of the rows.
 
-        `means` is how many were estimated along the way without the variance allowing for it.
+        `inflation` scales the variance in intervals and tests, where it is known to fall short.
         """
         self.check()
         rows = [side.rows for side in self.sides]
@@ -96,9 +96,14 @@ class Sampling(NamedTuple):
             rows_df = min(_welch(rows), self.rows - 1)
             # The score interval already allows for few rows, so only the rest is added.
             df = 1 / (1 / test_df - 1 / rows_df) if test_df < rows_df * (1 - 1e-9) else math.inf
-        se, fewest = math.sqrt(variance), min(clusters or rows)
-        widened = se * math.sqrt(fewest / max(fewest - means, 1)) if means else se
-        return Precision(se, score_q(share, widened, size * bearing), size * bearing, df, test_df)
+        q = score_q(share, math.sqrt(variance * inflation), size * bearing)
+        return Precision(math.sqrt(variance), q, size * bearing, df, test_df)
+
+    def inflation(self, fitted: int, side: int | None = None) -> float:
+        """For having fitted so many means or slopes to one side, by default the smaller."""
+        sizes = [each.clusters or each.rows for each in self.sides]
+        size = min(sizes) if side is None else sizes[side]
+        return size / max(size - fitted, 1)
 
 
 def unbiased(units: Number) -> Number:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from concordant.inference.adjusting import adjust_families
+from concordant.inference.comparison import Comparison
 from concordant.inference.display import Printed, p_equals, with_interval
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import quoted
@@ -106,6 +107,20 @@ class ManyComparison(Stored, Printed):
             facts.append(("Not shown", f"{len(self.contrasts) - len(facts):,} more contrasts"))
         note = f"; {self.adjust.capitalize()}'s adjustment; intervals are not adjusted" * adjusted
         return self._headline(), [*facts, ("Method", self._test() + note)]
+
+
+def contrasts_from(
+    names: Sequence[Hashable],
+    pairs: Sequence[tuple[int, int]],
+    comparisons: Sequence[Comparison],
+    adjust: Adjustment,
+) -> list[Contrast]:
+    rows = [comparison.to_dict() for comparison in comparisons]
+    adjusted = adjusted_pvalues([row["pvalue"] for row in rows], adjust)
+    return [
+        Contrast(names[a], names[b], **row, adjusted_pvalue=pvalue)
+        for (a, b), row, pvalue in zip(pairs, rows, adjusted, strict=True)
+    ]
 
 
 def adjusted_pvalues(pvalues: Sequence[float], adjust: Adjustment = "holm") -> list[float]:

@@ -1,0 +1,1 @@
+"""Study designs that combine estimates: readers, covariates, centres and imputations."""
