@@ -15,6 +15,8 @@ Value = TypeVar("Value")
 FORMAT = 2
 
 _HOMES = {
+    "binary.accumulated": "MeanOfTallies",
+    "binary.piles": "Tallies",
     "binary.measuring": "Statistic",
     "binary.scores": "CurveEvidence RowScores SketchedScores TalliedScores",
     "inference.design": "Design",
@@ -29,6 +31,7 @@ _HOMES = {
     "pairs.sorting.ordering": "Ranks",
     "pairs.two_classes.summary": "ClassSummary Summary",
     "pairs.two_classes.tally": "Tally",
+    "studies.pooling": "Heterogeneity",
     "survival.at_time": "Cohort MeanOverTime TimeScores",
     "survival.counting": "PairRule",
     "survival.index": "Jackknife",

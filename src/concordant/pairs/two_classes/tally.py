@@ -72,6 +72,8 @@ class Tally:
 
     def merged(self, other: "Tally") -> "Tally":
         """The tally of both tallies' rows, in linear time. Their keys must have one dtype."""
+        if not (self.keys.size and other.keys.size):
+            return self if self.keys.size else other
         rows = (self.rows[0] + other.rows[0], self.rows[1] + other.rows[1])
         keys, weight = _merge(self.keys, self.weight, other.keys, other.weight)
         if self.squares is None and other.squares is None:
