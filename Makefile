@@ -40,12 +40,17 @@ fuzz: .venv/has-test
 bench: .venv-all/has-bench
 	$(ALL)/python benchmarks/peers.py
 	$(ALL)/python benchmarks/bounds.py
+	$(ALL)/python benchmarks/curves.py
+	$(ALL)/python benchmarks/screen.py
+	$(ALL)/python benchmarks/paths.py
 	$(ALL)/python benchmarks/large.py
 	$(ALL)/python benchmarks/everything.py
 
 simulate: .venv/has-package
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/size.py
+	$(BIN)/python benchmarks/curves_coverage.py
+	$(BIN)/python benchmarks/rank_sums.py
 
 figures: .venv/has-package
 	$(BIN)/python docs/figures/draw.py
