@@ -118,10 +118,12 @@ class Layout:
         prevalence = rows[0].get("prevalence") if rows else None
         at, of = ("_at_prevalence", f" at prevalence {prevalence:g}") if prevalence else ("", "")
         numbers = {"PPV": with_limits("ppv" + at), "NPV": with_limits("npv" + at)}
-        numbers["LR+"] = with_limits("positive_likelihood_ratio")
+        yield from self._table(
+            f"Predictive values{of}, with {self._ci}", rows, overall, names, numbers
+        )
+        numbers = {"LR+": with_limits("positive_likelihood_ratio")}
         numbers["LR-"] = with_limits("negative_likelihood_ratio")
-        title = f"Predictive values{of} and likelihood ratios, with {self._ci}"
-        yield from self._table(title, rows, overall, names, numbers)
+        yield from self._table(f"Likelihood ratios, with {self._ci}", rows, overall, names, numbers)
         ends = cell("threshold_low", number), cell("threshold_high", number)
         numbers = {f"Cut-off {self._ci}": lambda row: " to ".join(end(row) for end in ends)}
         numbers |= {rate.capitalize(): cell(f"out_of_bag_{rate}") for rate in rates[:2]}
