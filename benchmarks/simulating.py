@@ -1,95 +1,70 @@
-"""Populations with a known answer, and the seeded loop that the simulations share."""
+"""The seeded loop that the simulations share.
+
+A family is one default on a grid of settings. The worst of many noisy figures overstates a
+fault, so the settings that look worst are run again on fresh samples, and those figures count.
+"""
 
 import os
+import sys
 import zlib
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from multiprocessing import Pool
+from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special, stats
 
 import concordant as cd
 
-TRUTH_ROWS = 4 * 10**6
-"""Where no closed form exists, the truth is the estimate on this many rows."""
-
-_CUTS = np.array([-1.5, -0.5, 0.5, 1.5])
+RECHECKED, RECHECK_FACTOR = 4, 8
 
 
-@dataclass
-class Binary:
-    """Cases and controls whose scores have exactly this AUC."""
-
-    shape: str
-    auc: float
-    cases: int
-    controls: int
-
-    @cached_property
-    def y(self):
-        return np.arange(self.cases + self.controls) < self.cases
-
-    @cached_property
-    def shift(self):
-        if self.shape != "five levels":
-            return stats.norm.ppf(self.auc) * np.sqrt(5 if self.shape == "wider cases" else 2)
-
-        def excess(shift):
-            high, low = (
-                np.diff([0, *stats.norm.cdf(_CUTS, mean), 1]) for mean in (shift / 2, -shift / 2)
-            )
-            return high @ (np.cumsum(low) - low / 2) - self.auc
-
-        return optimize.brentq(excess, 0, 10)
-
-    def scores(self, rng, shared=None):
-        """`shared` is noise that makes up half of the variance, such as a cluster's."""
-        y, noise = self.y, rng.normal(size=self.y.size)
-        noise = noise if shared is None else (noise + shared) / np.sqrt(2)
-        if self.shape == "exponential":
-            return -special.log_ndtr(-noise) * np.where(y, self.auc / (1 - self.auc), 1)
-        if self.shape == "five levels":
-            return _CUTS.searchsorted(noise + self.shift * (y - 0.5))
-        return noise * (1 + y * (self.shape == "wider cases")) + self.shift * y
-
-    def clusters(self, rng):
-        """Groups of five rows of one class, and each row's share of its group's noise."""
-        cluster = np.arange(self.y.size) // 5
-        return cluster, rng.normal(size=cluster.max() + 1)[cluster]
+class Family(NamedTuple):
+    trial: Callable
+    """Maps a generator and a setting to numbers, whose means over the samples are the figures."""
+    settings: list
+    samples: int
 
 
-@dataclass
-class Cohort:
-    """Proportional hazards with a normal risk, and independent exponential censoring."""
-
-    rows: int
-    effect: float
-    censoring_rate: float
-
-    def draw(self, rng, rows=None, censored=True):
-        risk = rng.normal(size=rows or self.rows)
-        time = rng.exponential(size=risk.size) * np.exp(-self.effect * risk)
-        lost = rng.exponential(1 / self.censoring_rate, risk.size) if censored else np.inf
-        return np.minimum(time, lost), time <= lost, risk
-
-
-def seeded(setting):
+def seeded(*setting):
     return np.random.default_rng(zlib.crc32(repr(setting).encode()))
 
 
-def repeated(trial, samples):
-    """The rows that `trial` gives, leaving out samples on which its statistic is undefined."""
-    rows = []
+def means(trial, setting, samples, round_=0):
+    """Samples on which the statistic is undefined are left out, as are a figure's NaNs."""
+    rng, rows = seeded(setting, round_), []
     for _ in range(samples):
         try:
-            rows.append(trial())
+            rows.append(trial(rng, setting))
         except cd.UndefinedError:
             continue
-    return np.array(rows, float)
+    return np.nanmean(np.array(rows, float), axis=0)
 
 
-def each_setting(function, settings):
+def measure(family, badness=None):
+    """A row of figures for each setting, and the rows of those that were run again.
+
+    `badness` maps the figures to one column for each way in which a setting can be the worst.
+    """
     os.environ["OMP_NUM_THREADS"] = "1"
-    with Pool() as workers:
-        return workers.starmap(function, settings, chunksize=1)
+    with Pool(int(os.environ.get("WORKERS", os.cpu_count()))) as workers:
+
+        def run(settings, *effort):
+            jobs = [(family.trial, setting, *effort) for setting in settings]
+            return np.array(workers.starmap(means, jobs, chunksize=1))
+
+        figures = run(family.settings, family.samples)
+        if badness is None:
+            return figures, figures
+        worst = np.unique(np.argsort(-badness(figures), axis=0)[:RECHECKED])
+        settings = [family.settings[at] for at in worst]
+        figures[worst] = run(settings, RECHECK_FACTOR * family.samples, 1)
+    if os.environ.get("SHOW_WORST"):
+        for setting, row in zip(settings, figures[worst], strict=True):
+            print("   ", np.round(row, 3), setting, file=sys.stderr)
+    return figures, figures[worst]
+
+
+def chosen(families):
+    """Those whose name holds one of the command's arguments, or else all."""
+    texts = sys.argv[1:] or [""]
+    return [item for item in families.items() if any(text in item[0] for text in texts)]

@@ -54,6 +54,12 @@ def binary_covariance(y, first, second, cluster=None):
     )
 
 
+def derivative(value, weight, step=1e-6):
+    """Each row's weight times the derivative in it."""
+    nudges = np.eye(weight.size) * step
+    return np.array([value(weight * (1 + e)) - value(weight * (1 - e)) for e in nudges]) / step / 2
+
+
 def ranked_auc(y, score):
     """For inputs too large for all pairs: wins by binary search."""
     cases, controls = score[y], np.sort(score[~y])

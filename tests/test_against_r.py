@@ -42,7 +42,15 @@ def unpaired():
     )
 
 
+def pooled(score):
+    centres = [curve(rows=rows) for _, rows in d.assign(a=score).groupby("fold")]
+    result = cd.pool(centres, across="samples")
+    return [result.estimate, result.se, result.ci(method="wald")[0], result.tau2, result.i2]
+
+
 OURS = {
+    "pooled_alike": lambda: pooled(d.a),
+    "pooled_apart": lambda: pooled(d.a - d.y * (d.fold % 2) * 1.5),
     "auc": lambda: [curve().auc, curve().se, *curve().ci(method="wald")],
     "paired": lambda: fields(
         cd.compare(curve(), curve("b"), paired=True, method="wald"), "statistic", "pvalue"

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import oracles
 import pytest
+from oracles import derivative
 from pytest import approx
 from scipy import stats
 from sklearn import metrics
@@ -20,12 +21,6 @@ STATISTICS = {
     "sensitivity": lambda r: r.estimate_sensitivity(threshold=0.5),
     "specificity": lambda r: r.estimate_specificity(threshold=0.5),
 }
-
-
-def derivative(value, weight, step=1e-6):
-    """Each row's weight times the derivative in it."""
-    nudges = np.eye(weight.size) * step
-    return np.array([value(weight * (1 + e)) - value(weight * (1 - e)) for e in nudges]) / step / 2
 
 
 def one_sample_se(influence, cluster=None):

@@ -44,7 +44,7 @@ from .pairs.counts import PairCounts as PairCounts
 from .studies.adjusting import adjusted_auc as adjusted_auc
 from .studies.pooling import PooledEstimate as PooledEstimate
 from .studies.pooling import pool as pool
-from .studies.readers import ReaderStudy as ReaderStudy
+from .studies.reader_results import ReaderStudy as ReaderStudy
 from .studies.readers import reader_study as reader_study
 from .survival.concordance import c_index as c_index
 from .survival.concordance import concordance as concordance

@@ -42,7 +42,21 @@ over_time <- function(formula, ...) {
 }
 folds <- function(x) c(x$cvAUC, x$se)
 
+# Centres pooled on the scale of the AUC, with each one's score variance at their common value.
+pooled <- function(scores) {
+  curves <- lapply(split(seq_len(nrow(d)), d$fold), function(rows) curve(scores, rows))
+  area <- sapply(curves, function(r) as.numeric(auc(r)))
+  k <- sapply(curves, function(r) min(length(r$cases), length(r$controls)))
+  q <- (sapply(curves, var) + 1 / (3 * k^2)) / (area * (1 - area) + 1 / (2 * k))
+  common <- weighted.mean(area, 1 / q)
+  fit <- metafor::rma(area, q * common * (1 - common), method = "PM", test = "adhoc",
+                      control = list(tol = 1e-15))
+  c(as.numeric(fit$beta), fit$se, fit$ci.lb, fit$tau2, fit$I2 / 100)
+}
+
 answers <- list(
+  pooled_alike = pooled(d$a),
+  pooled_apart = pooled(d$a - d$y * (d$fold %% 2) * 1.5),
   auc = c(auc(a), sqrt(var(a)), ci.auc(a)[c(1, 3)]),
   paired = test(roc.test(a, curve(d$b), method = "delong")),
   unpaired = test(roc.test(curve(d$a, d$site == 1), curve(d$a, d$site > 1), paired = FALSE)),
@@ -62,7 +76,7 @@ answers <- list(
   dynamic = over_time(Hist(time, event) ~ 1),
   competing = over_time(Hist(time, status) ~ 1, cause = 1)
 )
-packages <- c("pROC", "survival", "riskRegression", "cvAUC")
+packages <- c("pROC", "survival", "riskRegression", "cvAUC", "metafor")
 versions <- sapply(packages, function(name) as.character(packageVersion(name)), simplify = FALSE)
 jsonlite::write_json(list(versions = versions, answers = answers), "answers.json",
                      digits = I(17), auto_unbox = TRUE, pretty = TRUE)

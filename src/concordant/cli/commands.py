@@ -7,11 +7,12 @@ from concordant.cli.auc import auc
 from concordant.cli.cindex import cindex
 from concordant.cli.compiling import compile_kernels
 from concordant.cli.explain import explain
+from concordant.cli.readers import readers
 from concordant.cli.screen import screen
 
 
 @click.group(
-    commands=[auc, cindex, compile_kernels, explain, screen],
+    commands=[auc, cindex, compile_kernels, explain, readers, screen],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="concordant")
