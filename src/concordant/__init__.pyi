@@ -13,7 +13,7 @@ from .binary.mann_whitney import mann_whitney as mann_whitney
 from .binary.multiclass import MulticlassRoc as MulticlassRoc
 from .binary.multiclass import multiclass_auc as multiclass_auc
 from .binary.multiclass import multiclass_roc as multiclass_roc
-from .binary.operating import OperatingPoint as OperatingPoint
+from .binary.operating_point import OperatingPoint as OperatingPoint
 from .binary.population import population_auc as population_auc
 from .binary.power import SampleSize as SampleSize
 from .binary.power import auc_power as auc_power

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from concordant.binary import asking
-from concordant.binary.operating import OperatingPoint, chance_of_case
+from concordant.binary.operating_point import OperatingPoint, chance_of_case
 from concordant.binary.ranged.landmarks import Landmarks
 from concordant.binary.rates import CLASS_RATES
 from concordant.binary.roc_analysis import Roc
