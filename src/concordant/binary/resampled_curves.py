@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from concordant.binary.operating import OperatingPoint
+from concordant.binary.operating_point import OperatingPoint
 from concordant.binary.scores import RowScores
 from concordant.inference import bootstrap
 from concordant.inference.design import dot

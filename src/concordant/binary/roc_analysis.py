@@ -7,7 +7,7 @@ import numpy as np
 
 from concordant.binary import asking, resampled_curves
 from concordant.binary.mann_whitney import MannWhitney, MannWhitneyMethod, rank_sum_test
-from concordant.binary.operating import OperatingPoint, Rule, operating_point
+from concordant.binary.operating_point import OperatingPoint, Rule, operating_point
 from concordant.binary.rates import CLASS_RATES
 from concordant.binary.resampled_curves import ThresholdBootstrap
 from concordant.binary.sample import binary_sample, check_classes
