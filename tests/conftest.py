@@ -10,6 +10,7 @@ from concordant.cli.commands import main
 from concordant.pairs.runtime import threads
 
 matplotlib.use("Agg")
+collect_ignore = ["stored"]
 
 # No deadline, because a first call may compile.
 settings.register_profile(

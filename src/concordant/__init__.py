@@ -4,6 +4,8 @@
 # __init__.pyi lists them, for type checkers and for this loader alike.
 import lazy_loader
 
-__version__ = "0.1.0"
+from concordant import migration as _migration  # noqa: F401  for `pickle.load` of old results
+
+__version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -78,7 +78,7 @@ class Stored:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Only format 1 has a state."""
-        self._restore(import_module("concordant.format1").upgraded(self, state))
+        self._restore(import_module("concordant.migration.format1").upgraded(self, state))
 
 
 def restore(kind: str, version: int, fields: dict[str, Any]) -> Any:

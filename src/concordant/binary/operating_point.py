@@ -176,9 +176,7 @@ class OperatingPoint(Stored, Printed):
         """(value, low, high)"""
         share = getattr(self, rate)
         if rate not in self._precisions:
-            raise UndefinedError(
-                f"An interval for the {rate} needs rows from two clusters or more."
-            )
+            raise UndefinedError(f"The {rate} has no interval: it rests on too few sampled units.")
         precision = self._precisions[rate]
         if method == "wilson":
             return share, *wilson(share, precision.q, z)
