@@ -4,6 +4,7 @@ Usage: python benchmarks/large.py [files] [within] [beyond_memory] [capped] [spa
 All but `billion` run by default. That one needs 30 GB of temporary disk space.
 """
 
+import compileall
 import json
 import os
 import sys
@@ -166,6 +167,7 @@ def spark(folder):
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(cd.__file__).parent, quiet=1)  # as pip does, and did for the peers
     header("Work", "Peer", "Its time", "Ours", "Ratio", "Target", "Our peak memory")
     for name in sys.argv[1:] or ["files", "within", "beyond_memory", "capped", "spark"]:
         with tempfile.TemporaryDirectory() as scratch:

@@ -27,6 +27,7 @@ _BLOCK_BYTES = 2**22
 _PIECE_ROWS = 2**19
 """Neighbouring ranges are joined up to this size, at which sorting still stays in the cache."""
 _MOST_PIECE_ROWS = 2**24
+_TURNS = 16
 
 
 def store(space: Workspace, parts: Iterable[Part], key: str | None = None) -> "LocalRows":
@@ -156,19 +157,25 @@ class LocalRanges:
     def collect(
         self, work: Callable[[Piece], Result], columns: Sequence[str] | None = None
     ) -> Iterator[Result]:
+        return self._map(work, self.columns if columns is None else columns, _TURNS)
+
+    def _map(
+        self, work: Callable[[Piece], Result], columns: Sequence[str], turns: int
+    ) -> Iterator[Result]:
+        """Each thread takes about so many `turns` before the results are handed on."""
         sizes = [span.rows for span in self.spans]
-        threads = max(1, min(cores(), self.room // max(sizes, default=1)))
-        on_span = partial(_on_span, work, self.columns if columns is None else columns)
+        fitting = max(1, self.room // max(sizes, default=1))
+        step = fitting if fitting < cores() else turns * cores()
         with progress("Counting pairs", sum(sizes)) as advance:
-            for first in range(0, len(sizes), threads):
-                rows = sum(sizes[first : first + threads])
-                yield from map_threads(on_span, self.spans[first : first + threads], rows)
+            for first in range(0, len(sizes), step):
+                spans, rows = self.spans[first : first + step], sum(sizes[first : first + step])
+                yield from map_threads(partial(_on_span, work, columns), spans, rows)
                 advance(rows)
 
     def transform(
         self, work: Callable[[Piece], Part], schema: Schema, key: str | None = None
     ) -> LocalRows:
-        stored = store(self.space, self.collect(work), key)
+        stored = store(self.space, self._map(work, self.columns, 1), key)
         stored.schema = schema
         return stored
 
