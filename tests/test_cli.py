@@ -60,7 +60,8 @@ def test_numbered_groups_come_in_numeric_order(run, tmp_path):
     ]
 
 
-def test_explain_walks_through_the_routes(run, cancer):
+def test_explain_walks_through_the_routes(run, cancer, monkeypatch):
+    monkeypatch.setattr("concordant.evaluation.routes._MANY_ROWS", 10)
     assert "212 cases and 357 controls make 75,684 pairs" in run("explain", cancer, *CANCER).stdout
 
 

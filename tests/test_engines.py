@@ -2,6 +2,7 @@
 
 import io
 import os
+import pickle
 import signal
 import tempfile
 from decimal import Decimal
@@ -20,6 +21,7 @@ from concordant.binary.sample import checked_tally
 from concordant.engines import budget, local, shelves
 from concordant.evaluation import routes
 from concordant.evaluation.tasks import binary, within
+from concordant.pairs.sorting.fingerprints import fingerprints
 from concordant.pairs.two_classes.packed import summarise_packed
 from concordant.reading import delimited, files
 
@@ -185,6 +187,27 @@ def test_an_engine_gives_the_in_memory_result(on_engine, columns, name, monkeypa
     assert_same(on_engine(pa.table(columns), outcome="y", **REQUESTS[name]), expected)
 
 
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 40))))
+def test_a_few_rows_in_tiny_ranges_give_the_in_memory_result(spilling, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(4, 60)
+    table = {name: rng.integers(rng.choice([1, 3, 8, 99]), size=rows) for name in "abgu"}
+    table |= {"y": np.append([0, 1], rng.random(rows - 2) < rng.random())}
+    table |= {"w": rng.integers(1, 9, rows) / 4, "k": rng.integers(1, 3, rows)}
+    table["b"] = table["b"] + rng.choice([0, 99]) * table["y"]
+    some = {"by": "g", "lower": "a", **WEIGHTS, "cluster": "u"} | CURVE
+    options = {name: value for name, value in some.items() if rng.random() < 0.5}
+    if not options.keys() & {"threshold", "best"}:
+        options.pop("prevalence", None)
+    options |= {"outcome": "y", "scores": ["a", "b"]}
+    expected = cd.evaluate(table, **options)
+    monkeypatch.setattr(budget.Budget, "holds", lambda _, size: False)
+    monkeypatch.setattr(local, "_MOST_PIECE_ROWS", 7)
+    monkeypatch.setattr(local, "_SAMPLE", 30)
+    found = cd.evaluate(pl.LazyFrame(table), **options)
+    assert_same(pickle.loads(pickle.dumps(found)), expected)
+
+
 @pytest.mark.parametrize("levels", [3, 50, 10**9])
 @pytest.mark.parametrize("shift", [0, 100])
 def test_packed_rows_have_their_tallys_summary(rng, levels, shift):
@@ -200,6 +223,35 @@ def test_packed_rows_have_their_tallys_summary(rng, levels, shift):
         )
         cells = coarse.keys.searchsorted(each, "right") - 1
         assert coarse.weight[:, 1].tolist() == np.bincount(cells, is_case).tolist()
+
+
+def test_names_that_differ_anywhere_have_different_fingerprints():
+    names = [
+        "",
+        "\0",
+        "\0\0",
+        "a",
+        "a\0",
+        "\0a",
+        *(f"{'x' * 20}{n}{'y' * 9}" for n in range(10**4)),
+    ]
+    prints = fingerprints(pa.array(names * 2, pa.large_string()))
+    assert len(set(prints["head"])) == len(set(prints["tail"])) == len(names)
+    later = fingerprints(pa.array(names, pa.large_string())[3:])
+    assert later.tolist() == prints[len(names) + 3 :].tolist()
+
+
+@pytest.mark.parametrize("kind", ["halves", "times", "some missing"])
+def test_any_kind_of_label_names_a_user(on_engine, columns, kind):
+    user = {
+        "halves": columns["user"] / 2,
+        "times": columns["user"].astype("M8[ms]"),
+        "some missing": pa.array(columns["name"], mask=columns["k"] == 0),
+    }
+    table = pa.table(columns | {"user": user[kind]})
+    options = {"outcome": "y", "scores": "smooth", "within": "user", "nan_policy": "omit"}
+    expected = cd.evaluate(table, **options)
+    assert_same(on_engine(table, **options), expected)
 
 
 def test_many_plain_rows_are_dealt_out_in_memory(tmp_path, columns, monkeypatch):

@@ -1,5 +1,6 @@
 """`concordant auc`: a binary outcome."""
 
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -79,8 +80,8 @@ def _thresholds(options: dict[str, Any]) -> dict[str, Any]:
         for score in [name] if equals else options["scores"]:
             if score in thresholds:
                 raise click.UsageError("--threshold can have only one value for each score.")
-            try:
-                thresholds[score] = value if score in options["grades"] else shared.number(value)
-            except ValueError:
-                raise click.UsageError(f"--threshold must be a number, not {value!r}.") from None
+            thresholds[score] = value
+            if score not in options["grades"]:
+                with suppress(ValueError):  # such as a level of an ordered category
+                    thresholds[score] = shared.number(value)
     return thresholds

@@ -25,3 +25,7 @@ def launch() -> None:
         main(prog_name="concordant")
     finally:
         gc.freeze()
+        try:
+            sys.stdout.flush()
+        except OSError:  # reported already, but Python would try again as it exits
+            sys.stdout = None

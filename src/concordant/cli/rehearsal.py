@@ -66,9 +66,10 @@ def _call_functions(labels: Array, scores: Array, amounts: Array, groups: Array)
 def _evaluate_files(rng: np.random.Generator) -> None:
     rows = np.arange(_DEALT_ROWS)
     columns = {"y": rows % 3 == 0, "a": rng.random(rows.size), "b": rows % 1000, "g": rows % 100}
+    columns["user"] = (rows % 10**4).astype(str)
     with tempfile.TemporaryDirectory() as scratch:
         for size in 1000, rows.size:
             pq.write_table(pa.table(columns)[:size], path := Path(scratch, "rows.parquet"))
             cd.evaluate(path, outcome="y", scores="a")
             cd.evaluate(path, outcome="y", scores=["a", "b"], by="g")
-            cd.evaluate(path, outcome="y", scores=["a", "b"], within="g")
+            cd.evaluate(path, outcome="y", scores=["a", "b"], within="user")

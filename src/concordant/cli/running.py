@@ -8,17 +8,15 @@ import click
 
 from concordant.binary.explanation import explain_curve
 from concordant.binary.roc_analysis import Roc
+from concordant.binary.scores import RowScores
 from concordant.cli.command import flags
 from concordant.cli.output import check_outputs, print_csv
-from concordant.engines.budget import Budget
 from concordant.evaluation.evaluating import evaluate
 from concordant.evaluation.results import Report
 from concordant.evaluation.tabulating import reasons_worded
 from concordant.inputs.errors import InputError
 from concordant.reading.files import expand
 from concordant.report.output import image_format, render, write_whole
-
-_EXPLAINED_ROW_BYTES = 130
 
 
 def run_evaluation(options: dict[str, Any]) -> None:
@@ -37,11 +35,10 @@ def run_explanation(options: dict[str, Any]) -> None:
     form, plot = options.pop("format"), options.pop("plot")
     if len(options["scores"]) > 1:
         raise InputError("This command explains one of `scores` at a time.")
-    report = _evaluate(options, None, plot)
+    # Asking for more than the AUC keeps the rows in memory whenever they fit.
+    report = _evaluate(options | {"ks": True}, None, plot)
     curve = report._estimates[0]
-    if not (
-        isinstance(curve, Roc) and Budget(options["memory"]).holds(_EXPLAINED_ROW_BYTES * curve.n)
-    ):
+    if not (isinstance(curve, Roc) and isinstance(curve._evidence, RowScores)):
         raise InputError("Explaining needs all rows in memory. Raise `memory`, or take a sample.")
     explanation = explain_curve(curve)
     if plot:

@@ -26,7 +26,7 @@ _SAMPLE = 2**14
 _BLOCK_BYTES = 2**22
 _PIECE_ROWS = 2**19
 """Neighbouring ranges are joined up to this size, at which sorting still stays in the cache."""
-_MOST_PIECE_ROWS = 2**24
+_MOST_PIECE_ROWS = 2**22
 _TURNS = 16
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from concordant.binary.ranged.columns import CASE, COUNTS, UNIT, UNIT_TAIL, WEIG
 from concordant.engines.stores import GROUP, Part, Schema
 from concordant.evaluation.checking import CheckedRows, check_rows, no_rows
 from concordant.evaluation.grouping import check_group_count
+from concordant.evaluation.identifiers import identifier_column, identify
 from concordant.evaluation.measured import Labels
 from concordant.evaluation.options import Variables
 from concordant.inputs.columns import Array, Column
@@ -19,6 +19,7 @@ from concordant.inputs.labels import LabelReader
 from concordant.inputs.rows import check_total_count, weight_unit
 from concordant.inputs.scales import Scale, as_keys, fits_floats
 from concordant.pairs.sorting.groups import group_codes
+from concordant.reading.batches import Batch
 from concordant.reading.labels import resolve_label
 
 _UNIT_KEYS = ("cluster", "within")
@@ -50,7 +51,11 @@ class RowEncoder:
         is_case, self.reader = self.reader.read(labels)
         return checked.rows.select(is_case)
 
-    def encode_batch(self, columns: dict[str, Column]) -> Part:
+    def encode_batch(self, batch: Batch) -> Part:
+        columns = {
+            key: identifier_column(batch, key) if key in _UNIT_KEYS else batch.column(key)
+            for key in batch.table.column_names
+        }
         return self.encode(check_rows(columns, self.variables), alone=False)
 
     def encode(self, checked: CheckedRows, *, alone: bool) -> Part:
@@ -73,7 +78,8 @@ class RowEncoder:
             part[COUNTS] = rows.counts
             self._count(rows.counts.sum())
         for units in filter(None, map(checked.kept.get, _UNIT_KEYS)):
-            part |= {UNIT: group_codes(units).code} if alone else self._identify(units)
+            unsorted = replace(units, ordered=True)  # any order will do
+            part |= {UNIT: group_codes(unsorted).code} if alone else self._identify(units)
         for key, name in zip(self.variables.score_keys, self.variables.scores, strict=True):
             column = checked.kept[key]
             part[key], scale = as_keys(
@@ -120,24 +126,11 @@ class RowEncoder:
             self.scales[key] = replace(held, dtype=np.promote_types(held.dtype, scale.dtype))
 
     def _identify(self, units: Column) -> Part:
-        """128 bits for each label: a number itself, or a hash of text. No list of them is kept."""
-        values, is_text = units.values, units.categories is not None
+        is_text = units.categories is not None
         if self._units_are_text not in (None, is_text):
             raise InputError(f"`{units.name}` has different types in different files.")
         self._units_are_text = is_text
-        if units.categories is not None:
-            code, labels = group_codes(replace(units, ordered=True))
-            digests = (blake2b(str(label).encode(), digest_size=16).digest() for label in labels)
-            head, tail = np.frombuffer(b"".join(digests), np.int64).reshape(-1, 2).T
-            return {UNIT: head.take(code), UNIT_TAIL: tail.take(code)}
-        if values.dtype.kind == "f":  # whole numbers come as floats from a file that lacks some
-            values = values.astype(np.float64)
-            whole = (values == np.floor(values)) & (np.abs(values) < 2.0**63)
-            head = np.where(whole, np.where(whole, values, 0).astype(np.int64), values.view("i8"))
-            return {UNIT: head, UNIT_TAIL: (~whole).astype(np.int64)}
-        if values.dtype.kind in "mM":
-            values = _in_nanoseconds(units)
-        return {UNIT: values.astype(np.int64), UNIT_TAIL: np.zeros(values.size, np.int64)}
+        return dict(zip((UNIT, UNIT_TAIL), identify(units), strict=True))
 
     def _shareable(self, column: Column) -> Column:
         """The scores in the dtype that earlier batches had."""

@@ -178,12 +178,12 @@ def evaluate(
     )
     inference = Inference(level, interval, null, alternative)
     if not isinstance(threshold, Mapping):
-        threshold = {} if threshold is None else dict.fromkeys(variables.scores, threshold)
+        threshold = dict.fromkeys(variables.scores, threshold)
     variables.check_among_scores("threshold", tuple(threshold))
     curve = CurveRequest(
         average_precision=average_precision,
         ks=ks,
-        thresholds=threshold,
+        thresholds={score: cut for score, cut in threshold.items() if cut is not None},
         sensitivity=as_tuple(sensitivity),
         specificity=as_tuple(specificity),
         best=best,

@@ -53,22 +53,24 @@ class Route:
         """Hold batches until it is clear whether all the rows should be in memory at once."""
         with closing(source), closing(_with_progress(source)) as batches:
             held: deque[Batch] = deque()
-            rows = size = 0
+            rows, size, plain = 0, 0, None
             for batch in batches:
                 held.append(batch)
                 rows, size = rows + batch.table.num_rows, size + batch.table.nbytes
-                if not self._fits(rows, size) or (rows > _MANY_ROWS and self._is_plain(held[0])):
+                plain = self._is_plain(batch) if plain is None else plain
+                if not self._fits(rows, size) or (plain and rows > _MANY_ROWS):
                     del batch
                     return self._dealt(chain((held.popleft() for _ in range(len(held))), batches))
         if not rows:
             raise no_rows(0)
-        columns = self._open(joined(list(held)))
+        columns = self._noted(joined(list(held))).columns()
         held.clear()
         return self._in_memory(columns, capped=True)
 
     def _is_plain(self, first: Batch) -> bool:
         """Other types of score may turn out to need a wider one, which only joining can give."""
-        floats = pa.types.is_floating(first.table["scores[0]"].type)
+        scores = self.task.variables.score_keys
+        floats = all(pa.types.is_floating(first.table[key].type) for key in scores)
         return floats and self._ranged is not None and self._ranged.quicker_in_ranges
 
     def _in_memory(self, columns: dict[str, Column], capped: bool = False) -> Results:
@@ -87,7 +89,7 @@ class Route:
         def parts() -> Iterator[Part]:
             admitted = 0
             for batch in batches:
-                yield encoder.encode_batch(self._open(batch))
+                yield encoder.encode_batch(self._noted(batch))
                 if task.variables.by:
                     self._admit_groups(len(encoder.groups), 2**18, admitted)
                     admitted = len(encoder.groups)
@@ -111,7 +113,9 @@ class Route:
             if (task := self._ranged) is None:
                 if not self._fits(pinned.count()):
                     raise self._too_large()
-                return self._in_memory(self._open(Batch(pinned.toArrow().rename_columns(keys))))
+                return self._in_memory(
+                    self._noted(Batch(pinned.toArrow().rename_columns(keys))).columns()
+                )
             self.budget.refuse_if_stated("Spark, whose session sets its own")
             encoder = task.new_encoder()
             for seen in cluster.collect(pinned, partial(_survey, keys, encoder)):
@@ -123,9 +127,9 @@ class Route:
             rows = SparkRows(cluster, pinned, encoder.schema, encoder.rows, read)
             return task.measure_store(rows, encoder)
 
-    def _open(self, batch: Batch) -> dict[str, Column]:
+    def _noted(self, batch: Batch) -> Batch:
         self.locate, self.from_text = batch.locator(), self.from_text or batch.from_text
-        return batch.columns()
+        return batch
 
     def _fits(self, rows: int, size: int = 0) -> bool:
         return self.budget.holds(2 * size + rows * self._row_bytes)
@@ -154,7 +158,7 @@ def _with_progress(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
 
 
 def _encode(keys: list[str], encoder: RowEncoder, tables: Iterator[Any]) -> Iterator[Part]:
-    return (encoder.encode_batch(Batch(table.rename_columns(keys)).columns()) for table in tables)
+    return (encoder.encode_batch(Batch(table.rename_columns(keys))) for table in tables)
 
 
 def _survey(keys: list[str], empty: RowEncoder, tables: Iterator[Any]) -> RowEncoder | InputError:

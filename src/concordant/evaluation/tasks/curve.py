@@ -55,7 +55,7 @@ class CurveRequest:
         for axis, bounds in self._ranges().items():
             _standardised(axis, bounds)
         for threshold in self.thresholds.values():
-            check_single("threshold", [] if threshold is None else threshold)
+            check_single("threshold", threshold)
         for name in CLASS_RATES:
             rates = [number_between(name, rate, closed=True) for rate in getattr(self, name)]
             if len(set(rates)) < len(rates):

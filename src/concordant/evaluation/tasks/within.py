@@ -52,6 +52,10 @@ class WithinTask(RangedTask):
     def first_key(self) -> str:
         return UNIT
 
+    @property
+    def quicker_in_ranges(self) -> bool:
+        return not self.variables.by
+
     def measure_rows(self, checked: CheckedRows) -> Results:
         encoder = self.new_encoder()
         return self.measure_store(HeldRows(encoder.encode(checked, alone=True)), encoder)
