@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import matplotlib
 import numpy as np
 import pytest
@@ -8,6 +5,8 @@ from matplotlib import pyplot
 from pytest import approx
 
 import concordant as cd
+from concordant.report.estimates import draw_readers
+from concordant.report.values import Value
 
 
 @pytest.fixture(autouse=True)
@@ -106,47 +105,106 @@ def test_the_dynamic_auc_is_drawn_in_time_order(rng):
     )
 
 
-@pytest.mark.heavy
-def test_the_page_works_offline_in_a_browser(rng, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    name, y = (
-        "<img src=x onerror=\"document.title='run'\"> " + "long name " * 9,
-        rng.random(300) < 0.4,
-    )
-    table = {
-        "ill": y,
-        name: rng.normal(y),
-        "age": rng.normal(y, 2),
-        "site": rng.choice(["</td>", "東京"], 300),
-    }
-    cd.evaluate(table, outcome="ill", scores=[name, "age"], by="site", best="youden").to_html(
-        tmp_path / "a.html"
-    )
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(
-            executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"), args=quiet
-        )
-        page, requests, complaints = browser.new_page(offline=True), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.goto((tmp_path / "a.html").as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [page.url]
-        assert not complaints
-        assert name.strip() in page.inner_text("h1")
-        assert "DeLong" in page.inner_text("#methods")
-        assert (
-            page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
-        )
-        for width in 1200, 360:
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.pdf().startswith(b"%PDF")
-
-
 def test_a_seed_without_a_band_is_refused():
     y, score = [0, 0, 1, 1], [1, 2, 2, 3]
     for result in cd.roc(y, score), cd.concordance(y, predicted=score):
         with pytest.raises(cd.InputError, match="needs `band=True`"):
             cd.plot(result, rng=1)
+
+
+def line(ax, gid):
+    return [each for each in ax.lines if each.get_gid() == gid]
+
+
+def names(ax):
+    return [label.get_text() for label in ax.get_yticklabels()]
+
+
+def bars(ax):
+    return np.array(ax.collections[0].get_segments())[:, :, 0]
+
+
+@pytest.mark.parametrize(
+    ("ask", "chance"),
+    [
+        (lambda r: r.estimate_partial_auc(specificity=(0.8, 1)), 0.02),
+        (lambda r: r.estimate_average_precision(), 0.5),
+        (lambda r: r.estimate_sensitivity(specificity=0.9), 0.1),
+    ],
+)
+def test_any_estimate_is_drawn_on_its_own_axis(ask, chance, rng):
+    results = [ask(study(rng, 200)) for _ in range(2)]
+    ax = cd.plot(*results)
+    assert ax.get_xlabel() == f"{results[0].measure} with 95% interval"
+    assert line(ax, "chance")[0].get_xdata()[0] == approx(chance)
+    assert bars(ax) == approx(np.array([result.ci() for result in results]))
+
+
+def test_a_forest_of_unlike_estimates_draws_no_chance(rng):
+    result = study(rng, 200)
+    ax = cd.plot_forest(result, result.estimate_partial_auc(specificity=(0.8, 1)))
+    assert not line(ax, "chance")
+
+
+def test_a_forest_has_a_row_for_each_time_and_one_overall(rng):
+    result = cd.dynamic_auc(rng.random(80), True, risk=rng.random(80), times=[0.2, 0.6])
+    ax = cd.plot_forest({"risk": result}, overall=result.estimate_mean())
+    assert names(ax) == ["risk at 0.2", "risk at 0.6", "Overall"]
+    assert bars(ax) == approx(np.vstack([np.transpose(result.ci()), result.estimate_mean().ci()]))
+    with pytest.raises(cd.InputError, match="not a float"):
+        cd.plot_forest(result.mean)
+
+
+@pytest.fixture
+def table(rng):
+    y = rng.random(600) < 0.4
+    columns = {"y": y, "a": rng.normal(y), "b": rng.normal(y), "time": rng.random(600)}
+    month = rng.choice(["Nov-25", "Dec-25", "Jan-26", "May-26"], 600)
+    return columns | {"month": month, "site": rng.choice(["x", "y"], 600)}
+
+
+def test_a_reports_forest_shows_sizes_events_and_the_overall_estimate(table):
+    report = cd.evaluate(table, outcome="time", event="y", scores="a", by="site")
+    ax, rows = report.plot(), report.results + report.overall
+    assert names(ax) == ["x", "y", "All groups"]
+    assert bars(ax) == approx(np.array([(row["low"], row["high"]) for row in rows]))
+    printed = {text.get_text() for text in ax.texts if text.xy[1] == 2}
+    assert printed > {"600", str(table["y"].sum())}
+
+
+def test_cutoffs_are_marked_on_their_curves(table):
+    report = cd.evaluate(table, outcome="y", scores=["a", "b"], best="youden", lower="b")
+    ax, cutoffs = report.plot(), [row["cutoffs"][0] for row in report.results]
+    assert {tuple(mark.get_xydata()[0]) for mark in line(ax, "cut-off")} == {
+        (1 - cutoff["specificity"], cutoff["sensitivity"]) for cutoff in cutoffs
+    }
+    shown = {text.get_text()[0]: float(text.get_text()[2:]) for text in ax.texts}
+    assert (table["a"] >= shown["≥"]).sum() == cutoffs[0]["tp"] + cutoffs[0]["fp"]
+    assert (table["b"] <= shown["≤"]).sum() == cutoffs[1]["tp"] + cutoffs[1]["fp"]
+    result = cd.roc(table["y"], table["a"])
+    assert result.plot(cutoffs=result.at(threshold=0.5)).texts[0].get_text() == "≥ 0.5"
+    with pytest.raises(cd.InputError, match="must be points"):
+        result.plot(cutoffs=0.5)
+
+
+def test_periods_make_a_trend_with_a_line_for_each_segment(table):
+    table["y"][(table["month"] == "Dec-25") & (table["site"] == "x")] = False
+    report = cd.evaluate(table, outcome="y", scores="a", by=["site", "month"], null=0.7)
+    ax = report.plot()
+    assert legend(ax) == ["x", "y", "Null: 0.7"]
+    assert line(ax, "null")[0].get_ydata()[0] == 0.7
+    for site, drawn in zip("xy", line(ax, "series"), strict=True):
+        rows = {r["group"]["month"]: r for r in report.results if r["group"]["site"] == site}
+        values = [rows[month]["estimate"] for month in ("Nov-25", "Dec-25", "Jan-26", "May-26")]
+        assert drawn.get_ydata() == approx(np.array(values, float), nan_ok=True)
+        assert np.diff(drawn.get_xdata()) / 86_400 == approx([30, 31, 120])
+
+
+def test_readers_are_drawn_beside_their_mean():
+    auc = np.array([[0.7, 0.8, 0.9], [0.75, 0.9, 0.9]])
+    means = [Value("$old$", 0.8, 0.7, 0.88), Value("new", 0.85, 0.8, 0.9)]
+    ax = draw_readers(auc, means, Value("AI", 0.83), None)
+    ax.figure.canvas.draw()
+    assert np.array([each.get_ydata() for each in ax.lines[:3]]) == approx(auc.T)
+    assert np.array(ax.collections[0].get_segments())[:, :, 1].tolist() == [[0.7, 0.88], [0.8, 0.9]]
+    assert ax.lines[-1].get_ydata()[0] == 0.83

@@ -1,6 +1,12 @@
-"""Redraw the manual's figures: make figures"""
+"""Redraw the manual's figures: make figures
+
+The picture of the page needs Playwright and Chromium.
+"""
 
 import csv
+import os
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +54,37 @@ def biomarkers(figure):
     cd.plot(curves, band=True, ax=figure.subplots())
 
 
-for draw, size in (lattice, (5.2, 5.5)), (integral, (8.6, 3.6)), (biomarkers, (5.2, 5.2)):
+def trend(figure):
+    example = re.search(
+        "```python\n(.*?)report.plot", (FOLDER.parent / "report.md").read_text(), re.S
+    )
+    exec(example[1], names := {})
+    names["report"].plot(figure.subplots())
+
+
+def page():
+    from playwright.sync_api import sync_playwright
+
+    report = cd.evaluate(
+        FOLDER.parents[1] / "examples/breast_cancer.csv",
+        outcome="diagnosis",
+        pos_label="malignant",
+        scores="texture",
+        best="youden",
+    )
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        browser = playwright.chromium.launch(
+            executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"), args=quiet
+        )
+        shown = browser.new_page(offline=True, viewport={"width": 1100, "height": 1000})
+        shown.set_content(report.to_html())
+        shown.locator(".cutoff").screenshot(path=FOLDER / "page.png")
+
+
+SIZES = {lattice: (5.2, 5.5), integral: (8.6, 3.6), biomarkers: (5.2, 5.2), trend: (8.6, 3.8)}
+for draw, size in SIZES.items():
     figure = Figure(size, layout="constrained")
     draw(figure)
     figure.savefig(FOLDER / f"{draw.__name__}.png", dpi=130, bbox_inches="tight")
+page()

@@ -1,14 +1,14 @@
 """A ROC curve as the lattice of its pairs, whose sides run from 0 to 1, in plain values."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from concordant.binary.scores import RowScores
+from concordant.binary.thresholds import brief, score_at
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError
-from concordant.inputs.spelling import readable
 from concordant.pairs.two_classes.levels import CASE, CONTROL
 from concordant.report.values import Lattice, Line, Side
 
@@ -68,18 +68,6 @@ def point_of(result: "Roc", side: int, place: float) -> int:
     curve = result._evidence.outline
     reached: Array = curve.reached[side]
     return max(1, int(reached.searchsorted(place * curve.totals[side])))
-
-
-def score_at(result: "Roc", point: int) -> Any:
-    """The threshold at a point, past the first, of the curve that is drawn."""
-    keys = result._evidence.outline.tally.keys
-    return result._scale.values(keys[keys.size - point :][:1])[0]
-
-
-def brief(score: Any) -> str:
-    if not isinstance(score, float | np.floating):
-        return readable(score)
-    return f"{score:z.3g}" if abs(float(score)) < 1000 else f"{score:.5g}"
 
 
 def line_at(result: "Roc", side: int, start: float, end: float) -> Line:

@@ -1,11 +1,11 @@
 """A `Roc`'s curves as the plain values that figures are drawn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from concordant.binary.lattice import brief
+from concordant.binary.thresholds import Cutoff, condition, point_of_cutoff, rule_name
 from concordant.inputs.errors import InputError
 from concordant.inputs.options import Seed, check_flag
 from concordant.report.values import Mark, Trace, Value
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 CELLS = 2000
 """A curve is thinned to within one part in this many, which is finer than a printed dot."""
+
+_LONGEST_LABEL = 16
 
 
 def check_band(band: bool, rng: Seed) -> None:
@@ -27,40 +29,37 @@ def roc_trace(
     result: "Roc",
     value: Value,
     level: float = 0.95,
-    cutoffs: Sequence[Mapping[str, Any]] = (),
+    cutoffs: Sequence[Cutoff] = (),
     cells: int = CELLS,
 ) -> Trace:
-    """`value` is its AUC, and `cutoffs` are as in `OperatingPoint.to_dict`, perhaps with a rule."""
-    curve, sign = result._evidence.outline, positive_sign(result)
+    """`value` is its AUC."""
+    curve = result._evidence.outline
     x, y = (curve.reached[:, curve.outline(cells)].T / curve.totals).T
     marks = [
         Mark(
             1 - cutoff["specificity"],
             cutoff["sensitivity"],
-            rule_name(cutoff.get("rule", "")),
-            f"{sign} {brief(cutoff['threshold'])}",
+            rule_name(cutoff),
+            _label(result, cutoff),
         )
         for cutoff in cutoffs
     ]
     return Trace(value.name, f"AUC {value.stated(level)}", x, y, marks=marks)
 
 
+def _label(result: "Roc", cutoff: Cutoff) -> str:
+    threshold = cutoff["threshold"]
+    text = condition(result, point_of_cutoff(result, cutoff), threshold)
+    rounded = isinstance(threshold, float) and len(text) > _LONGEST_LABEL
+    return f"{text[0]} about {threshold:.6g}" if rounded else text
+
+
 def banded_trace(
-    name: Any, result: "Roc", band: bool, rng: Seed, cutoffs: Sequence[Mapping[str, Any]] = ()
+    name: Any, result: "Roc", band: bool, rng: Seed, cutoffs: Sequence[Cutoff] = ()
 ) -> Trace:
     check_band(band, rng)
     trace = roc_trace(result, Value.of(name, result), cutoffs=cutoffs)
     return trace._replace(band=result.band(rng=rng)) if band else trace
-
-
-def positive_sign(result: "Roc") -> str:
-    return "\N{LESS-THAN OR EQUAL TO}" if result.lower else "\N{GREATER-THAN OR EQUAL TO}"
-
-
-def rule_name(rule: str) -> str:
-    """A report's rule for a cut-off, as a label."""
-    named = {"threshold": "stated cut-off", "closest": "closest to the corner"}.get(rule, rule)
-    return named.replace(">=", "\N{GREATER-THAN OR EQUAL TO}").capitalize()
 
 
 def precision_recall_trace(name: Any, result: "Roc") -> Trace:

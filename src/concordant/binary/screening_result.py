@@ -1,5 +1,6 @@
 """What `screen` returns."""
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordant import limits
+from concordant.binary.screening_page import drawing_of, page_of
 from concordant.inference import intervals
 from concordant.inference.adjusting import FamilyAdjustment
 from concordant.inference.display import Printed, with_interval
@@ -216,9 +218,38 @@ class Screen(Stored, Printed):
         >>> from concordant import screen
         >>> ax = screen([0, 0, 1, 1], [[1, 9], [3, 8], [2, 1], [4, 2]]).plot()
         """
-        from concordant.report.screens import draw_screen
+        return drawing_of(self, top, level).draw(ax)
 
-        return draw_screen(*self._drawn(top, level), level, ax)
+    def to_html(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        top: int | None = None,
+        level: float = 0.95,
+    ) -> str:
+        """One self-contained page with each group's best columns, their figure and the methods.
+
+        Parameters
+        ----------
+        path : path, optional
+            Where to write it, whole or not at all.
+        top : int, optional
+            Columns for each group. By default 10 in the table, and in the figure as for `plot`.
+        level : float
+            The intervals' confidence level.
+
+        Returns
+        -------
+        str
+            The page.
+
+        Examples
+        --------
+        >>> from concordant import screen
+        >>> "Mann-Whitney" in screen([0, 0, 1, 1], [[1, 9], [3, 8], [2, 1], [4, 2]]).to_html()
+        True
+        """
+        return page_of(self, top, level, path=path)
 
     def _drawn(self, top: int | None, level: float) -> tuple[list[dict[str, Any]], str]:
         """The figure's rows and its title."""
@@ -295,10 +326,18 @@ class Screen(Stored, Printed):
         return "the rest" if self.reference is None else _label(self.reference)
 
     def _methods(self) -> str:
-        return f"Mann-Whitney, {self.method}, {self.alternative}; {_ADJUSTED_BY[self.adjust]}"
+        return f"Mann-Whitney, {self.method}, {self.alternative}; {self._adjustment()}"
+
+    def _adjustment(self) -> str:
+        return _ADJUSTED_BY[self.adjust]
+
+    def _headline(self) -> str:
+        groups, columns = self.auc.shape
+        sizes = f"{_counted(columns, 'column')} for {_counted(groups, 'group')}"
+        return f"Screen of {sizes} against {self._rival()}"
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
-        groups, columns = self.auc.shape
+        groups = self.groups.size
         facts = [("Test", self._methods())]
         found = np.count_nonzero(self.adjusted_pvalue[:_PRINTED_GROUPS] <= 0.05, axis=1)
         best = self._records(self._best(1, "auc", _PRINTED_GROUPS), 0.95)
@@ -310,8 +349,7 @@ class Screen(Stored, Printed):
         for what, values in ("No AUC", self.auc), ("No interval", self.se):
             if undefined := np.count_nonzero(np.isnan(values)):
                 facts.append((what, f"{_counted(undefined, 'cell')}, with too few rows"))
-        sizes = f"{_counted(columns, 'column')} for {_counted(groups, 'group')}"
-        return f"Screen of {sizes} against {self._rival()}", facts
+        return self._headline(), facts
 
 
 def _count(name: str, value: object) -> int:

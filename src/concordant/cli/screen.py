@@ -29,6 +29,7 @@ from concordant.cli.command import Command
 @shared.level
 @shared.choice("--format", among="table json csv", help="What to print.")
 @shared.plot
+@shared.report
 @shared.reading
 def screen(**options: Any) -> None:
     """The AUC and Mann-Whitney's test of every numeric column.

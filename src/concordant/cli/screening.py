@@ -1,18 +1,17 @@
-"""Carrying out `concordant screen`: read, screen, write the figure, and print."""
+"""Carrying out `concordant screen`: read, screen, write the files, and print."""
 
 import json
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from concordant.binary.screening import screen
+from concordant.binary.screening_page import SHOWN_COLUMNS, drawing_of, page_of, table_of
 from concordant.binary.screening_result import Screen
 from concordant.cli.output import check_outputs, print_csv
 from concordant.evaluation.results import csv_text
-from concordant.inference.display import p_value, percent
 from concordant.inputs.errors import InputError, listed, quoted
 from concordant.inputs.options import number_between
 from concordant.inputs.spelling import readable
@@ -20,31 +19,28 @@ from concordant.reading.files import expand
 from concordant.reading.labels import resolve_label
 from concordant.reading.selection import FileOptions
 from concordant.reading.wide import read_numeric
-from concordant.report import layout
 from concordant.report.output import image_format, render, write_whole
 from concordant.report.text import visible
 
-_TABLE_TOP = 10
 _TABLE_ROWS = 1000
 
 
 def run_screen(options: dict[str, Any]) -> None:
-    top, plot, form = options["top"], options["plot"], options["format"]
+    top, page, plot, form = (options[name] for name in ("top", "report", "plot", "format"))
     level = number_between("level", options["level"])
     paths = expand(list(options["files"]))
-    check_outputs(paths, None, plot)
+    check_outputs(paths, page, plot)
     result, left_out = _screen_files(paths, options)
     columns = result.names.size
     top = top and min(top, columns)
-    if plot:
-        from concordant.report.screens import draw_screen, screen_size
-
-        drawn, title = result._drawn(top, level)
-        draw = partial(draw_screen, drawn, title, level)
-        write_whole(plot, render(draw, screen_size(drawn), image_format(plot)), paths)
-    rows = result.top(top or (_TABLE_TOP if form == "table" else columns), level=level)
-    rows = [row | {"group": _plain(row["group"])} for row in rows]
     notes = [f"Left out as not numeric: {listed(left_out, 50)}."] if left_out else []
+    if page:
+        page_of(result, top, level, notes=notes, sources=paths, path=page)
+    if plot:
+        drawing = drawing_of(result, top, level)
+        write_whole(plot, render(drawing.draw, drawing.size, image_format(plot)), paths)
+    rows = result.top(top or (SHOWN_COLUMNS if form == "table" else columns), level=level)
+    rows = [row | {"group": _plain(row["group"])} for row in rows]
     if form == "json":
         settings = {name: options[name] for name in ("outcome", "alternative", "adjust", "level")}
         facts = {"reference": _plain(result.reference), "left_out": left_out, "results": rows}
@@ -56,8 +52,7 @@ def run_screen(options: dict[str, Any]) -> None:
     else:
         from concordant.report.terminal import print_tables
 
-        table = _table(result, rows, level)
-        table.notes += map(visible, notes)
+        table = table_of(result, rows, level, notes, _TABLE_ROWS)
         print_tables([table], f"Score intervals from DeLong's variance. {result._methods()}.")
 
 
@@ -91,18 +86,3 @@ def _plain(label: Any) -> Any:
         isinstance(label, float) and label - label == 0
     )
     return label if is_plain else readable(label)
-
-
-def _table(result: Screen, rows: list[dict[str, Any]], level: float) -> layout.TextTable:
-    numbers = {
-        "AUC": layout.point("auc"),
-        f"{percent(level)} CI": layout.interval(),
-        "p": layout.cell("pvalue", p_value),
-        "Adjusted p": layout.cell("adjusted_pvalue", p_value),
-        "Cases": layout.cell("cases", "{:,}".format),
-        "Controls": layout.cell("controls", "{:,}".format),
-    }
-    names = {"Group": layout.cell("group", visible), "Column": layout.cell("name", visible)}
-    noted = [{k: v for k, v in row.items() if v or k != "reason"} for row in rows]
-    title = result._title(len(rows) // result.groups.size)
-    return layout.table(visible(title), noted, names, numbers, _TABLE_ROWS)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from concordant.binary.exploring import explore
 from concordant.binary.plotting import CELLS, roc_trace
 from concordant.binary.roc_analysis import Roc
 from concordant.evaluation.measured import Row
@@ -14,16 +15,19 @@ from concordant.inference.estimate import Estimate
 from concordant.report.about import About
 from concordant.report.curves import draw_roc, roc_size
 from concordant.report.estimates import draw_forest, draw_series, forest_size, series_size
+from concordant.report.explorer import Explored
 from concordant.report.style import WIDE
 from concordant.report.text import group_name, number, visible
 from concordant.report.values import Drawing, Series, Value, ValueAxis
 from concordant.survival.plotting import draw_over_time
 
 _MOST_LINES, _MOST_FOREST_ROWS, _MOST_TREND_POINTS = 8, 40, 2400
+_PAGE_CELLS, _PAGE_STOPS = 1200, 400
+"""The curves on a page share these."""
 _ALL = "All groups"
 
 
-class Curved(NamedTuple):
+class _Curved(NamedTuple):
     """A row that has a curve to draw."""
 
     name: str
@@ -47,32 +51,46 @@ class Figures:
             if isinstance(result, Roc) and result._evidence.drawable
         ]
 
-    def drawings(self, cells: int = CELLS) -> Iterator[Drawing]:
-        """The most telling first. Curves are thinned to within 1 / `cells`."""
+    def drawings(self, *, on_page: bool = False) -> Iterator[Drawing]:
+        """The most telling first. The page has less room for the curves' detail."""
         if not any(row["estimate"] is not None for row in self._rows + self._timed):
             return
-        by, curves = self._about["by"], self.curves()
+        by, curves = self._about["by"], self._curves()
         yield from self._over_time()
         if self._about["period"] is not None:
             yield from self._trends()
         forest_leads = by or len(curves) < len(self._rows)
         if forest_leads and self._about["period"] is None:
             yield from self._forest()
-        yield from self._roc(curves, "", cells)
+        yield from self._roc(curves, "", on_page)
         if self._several and not forest_leads:
             yield from self._forest()
         if self._timed:
             time = self._timed[-1]["time"]
-            yield from self._roc(self.curves(time), f" at time {number(time)}", cells)
+            yield from self._roc(self._curves(time), f" at time {number(time)}", on_page)
 
-    def curves(self, time: Any = None) -> list[Curved]:
+    def explored(self) -> list[Explored]:
+        curves, about = self._curves(), self._about
+        return [
+            explore(
+                result,
+                Value.of_row(name, row),
+                _cutoffs(row),
+                _PAGE_STOPS // max(2, len(curves)),
+                about["level"],
+                "wilson" if about["interval"] == "wald" else "score",
+            )
+            for name, row, result in curves
+        ]
+
+    def _curves(self, time: Any = None) -> list[_Curved]:
         """Those of every group if they are few, or else of each score over all groups."""
         found = [pair for pair in self._curved if pair[0].get("time") == time]
         together = [pair for pair in found if "group" not in pair[0]]
         if together and len(found) > _MOST_LINES:
             found = together
         found.sort(key=lambda pair: "group" in pair[0])
-        return [Curved(self._name(row), row, result) for row, result in found[:_MOST_LINES]]
+        return [_Curved(self._name(row), row, result) for row, result in found[:_MOST_LINES]]
 
     def _name(self, row: Row) -> str:
         parts = [visible(row["score"])] * (self._several or not self._about["by"])
@@ -80,10 +98,11 @@ class Figures:
             parts.append(_group(row).lower() if parts and "group" not in row else _group(row))
         return ", ".join(parts)
 
-    def _roc(self, curves: list[Curved], when: str, cells: int) -> Iterator[Drawing]:
+    def _roc(self, curves: list[_Curved], when: str, on_page: bool) -> Iterator[Drawing]:
         level = self._about["level"]
+        cells = _PAGE_CELLS // max(2, len(curves)) if on_page else CELLS
         traces = [
-            roc_trace(result, Value.of_row(name, row), level, cutoffs_of(row), cells)
+            roc_trace(result, Value.of_row(name, row), level, _cutoffs(row), cells)
             for name, row, result in curves
         ]
         if traces:
@@ -159,7 +178,10 @@ class Figures:
         caption += _some_of(len(names), len(segments), "largest segments")
         caption += _some_of(len(latest), len(places), "latest periods") + "."
         ticks = {places[period]: period for period in latest}
-        draw = partial(draw_series, series, self._axis, column, ticks=ticks)
+        # A trend is about change, which a far-off line for chance would flatten.
+        near_chance = any(value.low < 0.55 for each in series for value in each.values)
+        axis = self._axis._replace(chance=0.5 if near_chance else None)
+        draw = partial(draw_series, series, axis, column, ticks=ticks)
         return Drawing(caption, series_size(series), draw)
 
     def _period(self, row: Row) -> Any:
@@ -172,7 +194,7 @@ class Figures:
         return group_name((*[row["score"]] * with_score, *others))
 
 
-def cutoffs_of(row: Row) -> list[Row]:
+def _cutoffs(row: Row) -> list[Row]:
     """Those that could be found."""
     return [cutoff for cutoff in row.get("cutoffs", ()) if cutoff.get("sensitivity") is not None]
 

@@ -124,7 +124,10 @@ class Report(Stored):
         return polars.DataFrame(self._columns(), strict=False)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """One self-contained page with the tables, figures and methods.
+        """One page with the tables, figures and methods, in a file under 1 MB that works offline.
+
+        For a binary outcome a reader can also move the cut-off and the prevalence, and point at
+        the pairs. It holds thinned curves and binned scores, not the rows.
 
         Parameters
         ----------
@@ -138,13 +141,14 @@ class Report(Stored):
         """
         from concordant.report.page import render_page
 
-        about = self._about
+        about, figures = self._about, self._figures()
         return render_page(
             about["title"],
             about["summary"] + " Chance gives 0.5 and a perfect score 1.",
-            self._tables(2000),
-            self._figures().drawings(),
+            self._tables,
+            figures.drawings(on_page=True),
             about["methods"],
+            explored=figures.explored(),
             sources=self.sources,
             path=path,
         )

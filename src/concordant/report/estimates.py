@@ -21,7 +21,7 @@ from concordant.report.style import (
 from concordant.report.values import Series, Value, ValueAxis
 
 _DIGIT_POINTS = 5.8
-_MOST_DOTS, _MOST_TICKS = 40, 8
+_MOST_DOTS, _MOST_BARS, _MOST_TICKS = 40, 200, 8
 
 
 def forest_size(rows: Sequence[Value | str]) -> tuple[float, float]:
@@ -35,8 +35,9 @@ def draw_forest(rows: Sequence[Value | str], axis: ValueAxis, ax: Axes | None) -
     values = {line: row for line, row in enumerate(rows) if isinstance(row, Value)}
     estimate, low, high = _numbers(list(values.values()))
     lines, overall = np.array(list(values)), np.array([row.overall for row in values.values()])
-    ax.plot(estimate[~overall], lines[~overall], "s", color=BLUE, ms=5.5, zorder=3, clip_on=False)
-    ax.plot(estimate[overall], lines[overall], "D", color="black", ms=6.5, zorder=3, clip_on=False)
+    for these, shape, colour in (~overall, "s", BLUE), (overall, "D", "black"):
+        if np.isfinite(estimate[these]).any():  # an empty, unclipped line upsets the layout
+            ax.plot(estimate[these], lines[these], shape, color=colour, zorder=3, clip_on=False)
     ax.hlines(lines, low, high, colors=np.where(overall, "black", BLUE).tolist(), linewidth=1.6)
     ax.set_yticks(range(len(rows)), list(map(_row_name, rows)), fontsize=9, usetex=False)
     for line, label in enumerate(ax.get_yticklabels()):
@@ -82,18 +83,25 @@ def draw_series(
     ax: Axes | None,
     ticks: Mapping[float, Any] | None = None,
 ) -> Axes:
-    """A line for each series, in its band of intervals. An undefined value leaves a gap."""
+    """A line for each series, with its intervals. An undefined value leaves a gap."""
     ax = axes_for(ax, series_size(series))
-    for name, places, values in series:
+    # More than two bands hide each other, so while there is room, bars stand side by side.
+    all_places = np.unique(np.concatenate([each.x for each in series]))
+    barred = len(series) > 2 and len(series) * all_places.size <= _MOST_BARS
+    gap = np.diff(all_places).min() if all_places.size > 1 else 1
+    apart = min(gap / 2 / len(series), max(gap, np.ptp(all_places)) / 100) * barred
+    for number, (name, places, values) in enumerate(series):
         order, style = np.argsort(places), next_series(ax)
-        x, (estimate, low, high) = np.asarray(places)[order], _numbers(values)[:, order]
-        label = None if name is None else literal(name, 28)
+        x = np.asarray(places)[order] + apart * (number - (len(series) - 1) / 2)
+        estimate, low, high = _numbers(values)[:, order]
+        label, colour = None if name is None else literal(name, 28), style["color"]
         dots = np.full(x.size, x.size <= _MOST_DOTS) | _alone(estimate)
         ax.plot(x, estimate, marker="o", markevery=dots, markersize=4, label=label, **style)
-        shade = 0.16 if len(series) < 4 else 0.07
-        ax.fill_between(x, low, high, color=style["color"], alpha=shade, linewidth=0)
-        bars = _alone(low) | (x.size < 3)  # where a band would not show
-        ax.vlines(x[bars], low[bars], high[bars], color=style["color"], linewidth=1.2)
+        if not barred:
+            shade = 0.16 if len(series) < 3 else 0.07
+            ax.fill_between(x, low, high, color=colour, alpha=shade, linewidth=0)
+        bars = _alone(low) | (barred or x.size < 3)  # also where a band would not show
+        ax.vlines(x[bars], low[bars], high[bars], color=colour, linewidth=1, alpha=0.6)
     if ticks:
         shown = _spread_out(sorted(ticks))
         names = [literal(ticks[place], 10) for place in shown]
@@ -121,9 +129,13 @@ def _spread_out(places: Sequence[float]) -> list[float]:
 
 
 def draw_readers(
-    auc: Array, means: Sequence[Value], standalone: Value | None, ax: Axes | None
+    auc: Array,
+    means: Sequence[Value],
+    standalone: Value | None,
+    ax: Axes | None,
+    level: float = 0.95,
 ) -> Axes:
-    """Each reader's AUC, joined across modalities, beside the readers' mean with its 95% interval.
+    """Each reader's AUC, joined across modalities, beside the readers' mean with its interval.
 
     `auc` is laid out [modality, reader], and `means` are named by their modality.
     """
@@ -146,7 +158,7 @@ def draw_readers(
         names = [name.replace(" (", "\n(") for name in names]
     ax.set_xticks(places, names, fontsize=9 if len(means) < 4 else 7, usetex=False)
     ax.set_xlim(-0.5, len(means) - 0.5)
-    _value_axis(ax, ValueAxis("AUC", chance=None), upright=True)
+    _value_axis(ax, ValueAxis("AUC", level, chance=None), upright=True)
     add_legend(ax, None)
     return ax
 
@@ -166,4 +178,4 @@ def _value_axis(ax: Axes, axis: ValueAxis, *, upright: bool) -> None:
     ax.autoscale(axis=side)  # type: ignore[arg-type]
     low, high = ax.get_ylim() if upright else ax.get_xlim()
     limits = max(axis.bounds[0], low), min(axis.bounds[1], high)
-    ax.set(**{f"{side}lim": limits, f"{side}label": literal(axis.label, 48)})
+    ax.set(**{f"{side}lim": limits, f"{side}label": literal(axis.label, 48 if upright else 64)})

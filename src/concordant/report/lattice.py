@@ -9,6 +9,7 @@ from concordant.report.values import Lattice, Line
 SIZE = (5.6, 5.9)
 # Dark, middle and light, so that they differ in grey too.
 _FILLS = {"won": "#4E9ACF", "tied": "#F6C85F", "lost": "#E6E6E6"}
+_ROW_OF_LETTERS = 66
 _MARK = "#A63D00"
 
 
@@ -30,13 +31,16 @@ def draw_lattice(lattice: Lattice, pair: tuple[Line, Line] | None, ax: Axes | No
         scores = [literal(score, 10) for score in side.ticks.values()]
         axis.set_ticks(list(side.ticks), scores, fontsize=8.5, usetex=False)
         axis.set_label_text(side.label)
+    turned = sum(len(score) + 1 for score in lattice.controls.ticks.values()) > _ROW_OF_LETTERS
+    if turned:
+        ax.tick_params(axis="x", labelrotation=90)
     ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
     if pair is not None:
         _mark(ax, *pair)
     ax.set_title(f"AUC = (won + tied / 2) / all pairs = {lattice.auc:.3f}", fontsize=11)
     ax.legend(
         loc="upper center",
-        bbox_to_anchor=(0.5, -0.12),
+        bbox_to_anchor=(0.5, -0.28 if turned else -0.12),
         ncols=4,
         frameon=False,
         fontsize=8.5,

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from concordant.inference.display import percent
-from concordant.report.style import GUIDE, axes_for, literal
+from concordant.report.style import BLUE, GUIDE, axes_for, literal
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -26,10 +26,9 @@ def draw_screen(rows: Rows, title: str, level: float, ax: Axes | None) -> Axes:
         np.array([row[key] for row in rows], float)
         for key in ("auc", "low", "high", "adjusted_pvalue")
     )
-    colour = "#0072B2"
-    ax.hlines(lines, low, high, color=colour, linewidth=1.6)
-    fill = np.where(pvalue <= 0.05, colour, "white")
-    ax.scatter(auc, lines, 26, fill, edgecolors=colour, zorder=3, clip_on=False)
+    ax.hlines(lines, low, high, color=BLUE, linewidth=1.6)
+    fill = np.where(pvalue <= 0.05, BLUE, "white")
+    ax.scatter(auc, lines, 26, fill, edgecolors=BLUE, zorder=3, clip_on=False)
     ax.axvline(0.5, **GUIDE)
     ax.set_yticks(lines, [literal(row["name"], 32) for row in rows], fontsize=9, usetex=False)
     ax.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))

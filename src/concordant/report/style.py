@@ -67,10 +67,12 @@ def entry(name: Any, value: str) -> str:
 
 
 def add_legend(ax: Axes, corner: Any, **place: Any) -> None:
-    """In a corner, or beside the axes if there is none or it would hide the curves."""
+    """In a corner, unless there is none or it would hide the curves: then outside the axes."""
     place["loc"] = corner
     if corner is None or is_long(ax.get_legend_handles_labels()[1]):
-        place = {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
+        beside = ax.figure.bbox.width > 1.3 * ax.figure.bbox.height
+        anchor = (1.02, 0.5) if beside else (0.5, -0.14)
+        place = {"loc": "center left" if beside else "upper center", "bbox_to_anchor": anchor}
     for text in ax.legend(
         fontsize=8.5, edgecolor="none", framealpha=0.9, handlelength=2.8, **place
     ).get_texts():
