@@ -203,8 +203,11 @@ def test_periods_make_a_trend_with_a_line_for_each_segment(table):
 def test_readers_are_drawn_beside_their_mean():
     auc = np.array([[0.7, 0.8, 0.9], [0.75, 0.9, 0.9]])
     means = [Value("$old$", 0.8, 0.7, 0.88), Value("new", 0.85, 0.8, 0.9)]
-    ax = draw_readers(auc, means, Value("AI", 0.83), None)
+    ax = draw_readers(auc, means, [Value("AI", 0.83)], None)
     ax.figure.canvas.draw()
     assert np.array([each.get_ydata() for each in ax.lines[:3]]) == approx(auc.T)
     assert np.array(ax.collections[0].get_segments())[:, :, 1].tolist() == [[0.7, 0.88], [0.8, 0.9]]
     assert ax.lines[-1].get_ydata()[0] == 0.83
+    ax = draw_readers(auc, means, [Value("AI", 0.83), Value("AI", 0.6)], None, level=0.9)
+    assert ax.lines[-1].get_ydata().tolist() == [0.83, 0.6]
+    assert ax.get_ylabel() == "AUC with 90% interval"

@@ -12,7 +12,7 @@ import numpy as np
 
 from concordant.binary.histogram import Histogram
 from concordant.binary.lattice import cell_edges, lattice_of, line_at, point_of
-from concordant.binary.operating import chance_of_case, operating_point
+from concordant.binary.operating_point import chance_of_case, operating_point
 from concordant.binary.roc_analysis import Roc
 from concordant.binary.scores import RowScores, Scores, TalliedScores
 from concordant.binary.thresholds import (

@@ -128,18 +128,23 @@ def _spread_out(places: Sequence[float]) -> list[float]:
     return kept
 
 
+def readers_size(modalities: int) -> tuple[float, float]:
+    return min(max(WIDE[0], 2.6 + 1.4 * modalities), 24), WIDE[1]
+
+
 def draw_readers(
     auc: Array,
     means: Sequence[Value],
-    standalone: Value | None,
+    standalone: Sequence[Value],
     ax: Axes | None,
     level: float = 0.95,
 ) -> Axes:
     """Each reader's AUC, joined across modalities, beside the readers' mean with its interval.
 
-    `auc` is laid out [modality, reader], and `means` are named by their modality.
+    `auc` is laid out [modality, reader], and `means` are named by their modality. `standalone`
+    is empty, or has one value for all modalities, or one for each.
     """
-    ax, places = axes_for(ax, WIDE), np.arange(len(means))
+    ax, places = axes_for(ax, readers_size(len(means))), np.arange(len(means))
     # Readers stand a little apart, so that equal AUCs do not hide each other.
     x = places[:, None] + np.linspace(-0.07, 0.07, auc.shape[1] + 2)[1:-1]
     readers = ax.plot(x, auc, "o-", color="#8C8C8C", markersize=4, linewidth=0.7, alpha=0.8)
@@ -148,15 +153,20 @@ def draw_readers(
     beside = places + np.where(places < (len(means) - 1) / 2, -0.2, 0.2)
     ax.vlines(beside, low, high, color=BLUE, linewidth=2, zorder=3)
     ax.plot(beside, estimate, "D", color=BLUE, markersize=7, zorder=3, label="Readers' mean")
-    if standalone is not None:
-        name = f"{literal(standalone.name, 24)} alone\n{standalone.stated()}"
-        ax.axhline(standalone.estimate, color=RED, linestyle="--", linewidth=1.4, label=name)
-        if np.isfinite(standalone.low):
-            ax.axhspan(standalone.low, standalone.high, color=RED, alpha=0.1, linewidth=0)
-    names = [f"{literal(mean.name, 20)}\n{mean.stated()}" for mean in means]
+    if len(standalone) == 1:
+        (alone,) = standalone
+        name = f"{literal(alone.name, 24)} alone\n{alone.stated()}"
+        ax.axhline(alone.estimate, color=RED, linestyle="--", linewidth=1.4, label=name)
+        if np.isfinite(alone.low):
+            ax.axhspan(alone.low, alone.high, color=RED, alpha=0.1, linewidth=0)
+    elif standalone:
+        (estimate, low, high), outside = _numbers(standalone), places + 1.6 * (beside - places)
+        ax.vlines(outside, low, high, color=RED, linewidth=2)
+        ax.plot(outside, estimate, "s", color=RED, label=f"{literal(standalone[0].name, 24)} alone")
+    names = [f"{literal(mean.name, 16)}\n{mean.stated()}" for mean in means]
     if len(means) > 2:
         names = [name.replace(" (", "\n(") for name in names]
-    ax.set_xticks(places, names, fontsize=9 if len(means) < 4 else 7, usetex=False)
+    ax.set_xticks(places, names, fontsize=9, usetex=False)
     ax.set_xlim(-0.5, len(means) - 0.5)
     _value_axis(ax, ValueAxis("AUC", level, chance=None), upright=True)
     add_legend(ax, None)

@@ -74,16 +74,15 @@ class ReaderReport:
         return [row["reader"] for row in own[: areas.shape[1]]], areas
 
     def drawing(self) -> Drawing:
-        from concordant.report.estimates import draw_readers
-        from concordant.report.style import WIDE
+        from concordant.report.estimates import draw_readers, readers_size
 
         means = [Value.of_row(_name(row["modality"]), row) for row in self.rows["means"]]
         alone = [Value.of_row(self.standalone, row) for row in self.rows["standalone"]]
-        one = alone[0] if len(alone) == 1 else None
         caption = (
             f"Each reader's AUC, and the readers' mean with its {percent(self.level)} interval."
         )
-        return Drawing(caption, WIDE, partial(draw_readers, self._grid()[1], means, one))
+        draw = partial(draw_readers, self._grid()[1], means, alone, level=self.level)
+        return Drawing(caption, readers_size(len(means)), draw)
 
     def footer(self) -> str:
         sides = "" if self.alternative == "two-sided" else f"; alternative: {self.alternative}"

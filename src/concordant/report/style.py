@@ -34,7 +34,7 @@ def axes_for(ax: Axes | None, size: tuple[float, float]) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+        ax = pyplot.subplots(figsize=size, layout="compressed")[1]
     if not isinstance(ax, Axes):
         raise InputError(f"`ax` must be Matplotlib axes, not a {type(ax).__name__}.")
     ax.spines[["top", "right"]].set_visible(False)
