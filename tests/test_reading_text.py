@@ -52,6 +52,8 @@ SAME_TABLE = {
     "write.table unquoted": "y\ts\n1\t0\t1.5\n2\t1\t4\n3\t0\t3\n",
     "write.table escapes": '"n" "y" "s"\n"1" "5\\" nail" 0 1.5\n"2" "2\\"" 1 4\n"3" "a" 0 3\n',
     "Spark escapes": 'n,y,s\n"say \\"a, b\\"",0,1.5\nb,1,4\nc,0,3\n',
+    "Spark lines": 'y,s,n\n0,1.5,"5\\""\n1,4,", \\"a\\"\nb"\n0,3,""\n',
+    "paths": 'y,s,n\n0,1.5,"C:\\"\n1,4,"D:\\"\n0,3,""\n',
     "a title with the names": "Table of y and s\ny;s\n0;1,5\n1;4\n0;3\n",
     "a title with a quote": '"Draft\ny,s,n\n0,1.5,"a"\n1,4,b\n0,3,c\n',
     "a wrapped header": '"Patient\nnumber";y;s\n1;0;1,5\n2;1;4\n3;0;3\n',
@@ -81,6 +83,7 @@ def test_text_as_programs_write_it_is_read(name, read):
         ('n,y,s,m\na,0,2,b\n",1,4,b\n",0,8,"c,d"\n', "quote opened at row 3"),
         ('y,s,n,m\n0,2,",a\n1,4,",c"\n', "quote opened at row 2"),
         ('y,s,"n\n0,1,a\n1,2,b"\n0,3,c\n1,4,d\n', "quote opened at row 1"),
+        ('y,s,n\n0,2,"a\\"\nb"\n1,4,c\n', "quote opened at row 2"),
         ("id;y;k;s;a\n1;0;1;1;50;ok\n2;1;0;9;40;ok\n3;0;0;2;60;ok\n", "Row 2 has 6 cells"),
         ('id;y;k;s\n"a";0;1;1;5\n"b";1;0;9;4\n"c";0;0;2;6\n', "Row 2 has 5 cells"),
         ('"id","y","k","s"\n"1","0","1","1","5"\n"2","1","0","9","4"\n', "Row 2 has 5 cells"),
@@ -154,6 +157,11 @@ def test_any_encoding_can_be_stated(encoding, read):
 def test_an_encoding_is_found_far_down_a_file(encoding, tmp_path):
     content = "y,s\n" + "a,1\n" * 50_000 + "Zürich,2\n" * 50_000
     assert set(columns(tmp_path, content.encode(encoding))[0]) == {"a", "Zürich"}
+
+
+def test_a_byte_of_another_encoding_beyond_the_sample_is_shown_as_such(tmp_path):
+    content = "y,s\n" + f"{'a' * 100},1\n" * 50_000 + "Zürich,2\n"
+    assert columns(tmp_path, content.encode("cp1252"))[0][-1] == "Z\\xfcrich"
 
 
 def test_a_mistyped_column_among_thousands_gets_its_neighbour(tmp_path):

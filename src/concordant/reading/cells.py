@@ -13,12 +13,9 @@ from concordant.inputs.errors import InputError, quoted
 from concordant.reading.batches import Batch, Origin
 from concordant.reading.headers import folded
 from concordant.reading.labels import label_value
-from concordant.reading.merging import is_numeric
 from concordant.reading.numbers import NumberReader
 from concordant.reading.selection import Role
 from concordant.reading.spelling import MISSING, is_numeral, raw_bytes, trimmed
-
-__all__ = ["TOTALS", "Block", "CellReader", "empty_rows", "label_value", "refuse_respellings"]
 
 TOTALS = r"(?i)\b(?:grand |sub-?)?(?:(?P<sum>totals?|sum)|mean|average)\b"
 _TYPED_NAMES = 200
@@ -26,16 +23,13 @@ _TYPED_NAMES = 200
 
 
 def empty_rows(columns: Iterable[Any]) -> Any:
-    """The rows that are blank in all these columns. Floats, which tell soonest, go first."""
+    """The rows that are blank in all these columns."""
     rows = None
-    for column in sorted(columns, key=lambda cells: not is_numeric(cells.type)):
-        column = column if rows is None else column.take(rows)
-        if is_numeric(column.type):
-            blank = column.is_null() if column.null_count else pa.array([], pa.bool_())
-        else:
-            text = pc.ascii_trim_whitespace(column.view(pa.string()))
-            blank = pc.equal(pc.binary_length(text), 0).fill_null(True)
-        found = pc.indices_nonzero(blank).to_numpy()
+    for column in columns:
+        cells = column if rows is None else column.take(rows)
+        if raw_bytes(cells).min(initial=255) <= ord(" "):
+            cells = pc.ascii_trim_whitespace(cells)
+        found = np.flatnonzero(pc.binary_length(cells).to_numpy() == 0)
         rows = found if rows is None else rows[found]
         if not rows.size:
             break
@@ -43,7 +37,7 @@ def empty_rows(columns: Iterable[Any]) -> Any:
 
 
 class Block(NamedTuple):
-    """Some columns of consecutive rows by position, as bytes or already as floats."""
+    """Some columns of consecutive rows by position, as text without nulls."""
 
     cells: Mapping[int, Any]
     origin: Origin
@@ -69,13 +63,6 @@ class CellReader:
             if kind not in ("label", "name")
         }
 
-    def settled(self) -> tuple[str, set[int]]:
-        """A decimal mark, and the columns that the next block may hold as floats read with it."""
-        marks = {key: reader.settled_mark for key, reader in self._numbers.items()}
-        mark = "," if "," in marks.values() else "."
-        as_text = {role.column for key, role in self._roles.items() if marks.get(key) != mark}
-        return mark, {self._roles[key].column for key in marks} - as_text
-
     def batches(self, blocks: Iterable[Block]) -> Iterator[Batch]:
         kinds = {key: role.kind for key, role in self._roles.items()}
         totals = _Totals([key for key, kind in kinds.items() if kind in ("number", "amount")])
@@ -88,40 +75,19 @@ class CellReader:
         self.finish()
 
     def finish(self) -> None:
-        commas = any(reader.settled_mark == "," for reader in self._numbers.values())
         for reader in self._numbers.values():
-            reader.finish(commas)
+            reader.finish()
 
     def read(self, key: str, block: Block) -> Any:
         position, kind = self._roles[key]
-        if is_numeric((cells := block.cells[position]).type):
-            return cells
-        text = _decoded(key, cells, block.origin)
+        text = block.cells[position]
         if kind == "name":
             return _names(text)
-        if kind == "label":
-            return _labels(text)
-        if kind == "other" and not (self._numbers[key].shown or _mostly_numerals(text)):
+        if kind == "label" or (
+            kind == "other" and self._numbers[key].percent is None and not _mostly_numerals(text)
+        ):
             return _labels(text)
         return self._numbers[key].read(text, block.origin)
-
-
-def _decoded(key: str, cells: Any, origin: Origin) -> Any:
-    cells = cells.fill_null(b"") if cells.null_count else cells
-    if raw_bytes(cells).max(initial=0) < 128:
-        return cells.view(pa.string())
-    try:
-        return cells.cast(pa.string())
-    except pa.ArrowInvalid:
-        texts = [cell.decode(errors="replace") for cell in cells.to_pylist()]
-        row = next(row for row, text in enumerate(texts) if "\ufffd" in text)
-        raise InputError(
-            "`{key}` has {value} at {where}, which is not in the encoding of the file's first "
-            "part. Name the right one with `encoding`.",
-            key=key,
-            value=quoted(texts[row]),
-            where=origin.locate(row),
-        ) from None
 
 
 def _mostly_numerals(text: Any) -> bool:
@@ -190,10 +156,9 @@ class _Totals:
         if self._last is None:
             return
         block, table = self._last
-        columns = (cells for _, cells in sorted(block.cells.items()) if not is_numeric(cells.type))
-        filled = (cells for cells in columns if (cells[-1].as_py() or b"").strip())
+        filled = (cells for _, cells in sorted(block.cells.items()) if cells[-1].as_py().strip())
         for before, column in enumerate(filled):
-            text = column[-1].as_py().decode(errors="replace").strip()
+            text = column[-1].as_py().strip()
             word = re.match(TOTALS, text)
             if not word or pc.sum(pc.equal(column, column[-1])).as_py() > 1:
                 continue

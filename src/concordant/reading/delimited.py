@@ -1,150 +1,114 @@
 """CSV and its kin. The wanted names show where the header is, and what separates its cells."""
 
-import codecs
+import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
-import pyarrow as pa
+import charset_normalizer
 
 from concordant.inputs.errors import InputError, quoted
 from concordant.limits import HEADER_ROWS
 from concordant.reading.batches import Batch, positions
 from concordant.reading.cells import CellReader
-from concordant.reading.formats import Source, head_of, peekable
+from concordant.reading.dialect import Dialect, split_row, unquoted
+from concordant.reading.formats import HEAD_BYTES, Source
 from concordant.reading.headers import find_header
-from concordant.reading.lines import split_row, unquoted, with_doubled_quotes
-from concordant.reading.rows import RowParser
+from concordant.reading.rows import RowParser, in_pieces, open_quote
 from concordant.reading.selection import FileOptions, Role, Selection
 from concordant.reading.spelling import MISSING, is_numeral
 
 _BLOCK_BYTES = 2**21
 _COLUMNS_PER_BLOCK = 150
 """Each column costs a fixed time in each block, so wider selections get larger blocks."""
-_SAMPLE_BYTES = 2**16
 _SAMPLE_ROWS = 50
 _SEPARATORS = ",;\t|"
 
 
 def read_delimited(source: Source, selection: Selection, options: FileOptions) -> Iterator[Batch]:
     options.allow_only("a text file", "separator", "decimal", "encoding")
-    stream = _as_utf8(source.stream, options.encoding)
-    head = head_of(stream).decode(errors="surrogateescape")
+    stream = source.closing.enter_context(_as_text(source, options.encoding))
+    head = next(in_pieces(stream, HEAD_BYTES), "").removeprefix("\ufeff")
+    if "\0" in head[:100]:
+        raise _not_text()
     (start, end, separator), header = find_header(
         _top_rows(head, options.separator), selection.columns
     )
     roles = selection.placed(header)
-    as_written = split_row(head, start, separator)[0]
-    shift, width = _layout(as_written, _sample(head[end:], separator), roles, separator)
+    shift, width = _layout(head, start, separator, roles)
     roles = {key: Role(at + shift, kind) for key, (at, kind) in roles.items()}
-    cells = CellReader(roles, options.decimal, separator)
-    above = len(re.findall(r"\r\n|\n|\r", head[:start]))
     numeric = [at for at, kind in roles.values() if kind not in ("label", "name")]
-    parser = RowParser(
-        separator,
-        width,
-        len(header),
-        positions(roles),
-        numeric,
-        cells.settled,
-        source.name,
-        above + 2,
-    )
-    if any(map(parser.is_data, head[start:end].splitlines()[1:])):
-        raise parser.swallowing(above + 1)
-    stream.read(len(head[:end].encode(errors="surrogateescape")))
-    piece_bytes = _BLOCK_BYTES * (1 + len(roles) // _COLUMNS_PER_BLOCK)
-    with closing(parser.blocks(stream, piece_bytes)) as blocks:
-        yield from cells.batches(blocks)
+    dialect, row = Dialect(separator, width, numeric), head.count("\n", 0, start) + 1
+    if dialect.rows_within(head[start:end].partition("\n")[2]):
+        raise open_quote(row, source.name)
+    size = _BLOCK_BYTES * (1 + len(roles) // _COLUMNS_PER_BLOCK)
+    pieces = chain(in_pieces(io.StringIO(head[end:]), size), in_pieces(stream, size))
+    with closing(RowParser(dialect, positions(roles), source.name, row + 1).blocks(pieces)) as rows:
+        yield from CellReader(roles, options.decimal, separator).batches(rows)
 
 
-def _as_utf8(stream: IO[bytes], stated: str | None) -> IO[bytes]:
-    encoding = stated or _encoding(head_of(stream))
+def _as_text(source: Source, encoding: str | None) -> IO[str]:
+    """Every line then ends in a line feed."""
+    if encoding is None:
+        head = source.head()
+        if len(head) == HEAD_BYTES:  # the cut must not halve a character
+            head = head.rstrip(bytes(range(128, 256)))
+            head += b" " * (len(head) % 2)
+        known = ["utf_8", "utf_16", "cp1252"]
+        found = charset_normalizer.from_bytes(head, cp_isolation=known, threshold=10).best()
+        if found is None:
+            raise _not_text()
+        encoding = found.encoding
     try:
-        "a".encode(encoding)
+        return io.TextIOWrapper(source.stream, encoding, "backslashreplace")
     except LookupError:
         raise InputError(
-            "`encoding` {value} is not a known encoding.", value=quoted(stated)
+            "`encoding` {value} is not a known encoding.", value=quoted(encoding)
         ) from None
-    if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
-        stream = peekable(pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf8"))
-    if head_of(stream).startswith(codecs.BOM_UTF8):
-        stream.read(len(codecs.BOM_UTF8))
-    return stream
 
 
-def _encoding(head: bytes) -> str:
-    """The detector is slow, so it sees only some lines from the first that is not ASCII."""
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not wide and re.match(rb"[^\r\n]{0,1000}\0", head):
-        raise InputError("The file is in no known format. If it is text, name its `encoding`.")
-    if head.isascii():
-        return "utf_8"
-    import charset_normalizer
-
-    first = len(head) - len(head.lstrip(bytes(range(128))))
-    sample = head[max(0, first - 1000) :][:_SAMPLE_BYTES]
-    if len(sample) == _SAMPLE_BYTES:  # end on a whole character, at an even byte for UTF-16
-        end = max(map(sample.rfind, b"\n\r ,;\t"))
-        sample = sample[: end & ~1 if wide else end]
-    known = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=10).best()
-    if match is None:
-        raise InputError("The file is not in UTF-8, UTF-16 or Windows-1252. Name its `encoding`.")
-    return match.encoding
+def _not_text() -> InputError:
+    return InputError("The file is in no format that can be read. If it is text, name `encoding`.")
 
 
 def _top_rows(head: str, stated: str | None) -> Iterator[tuple[tuple[int, int, str], list[str]]]:
     """Each of the first lines as each separator would split it, with its start and end."""
-    lines = list(islice(re.finditer(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+", head), HEADER_ROWS))
-    tries = [
-        (line, mark)
-        for line in lines
-        for mark in stated or _SEPARATORS
-        if mark in line[0] or line[0].count('"') % 2  # a name may go on in the next line
-    ]
+    lines, marks = list(islice(re.finditer(".*\n", head), HEADER_ROWS)), stated or _SEPARATORS
+    # After an odd quote, a name may go on in the next line.
+    tries = [(at, mark) for at in lines for mark in marks if mark in at[0] or at[0].count('"') % 2]
     # Spaces come last, as they also split a title. Runs of them would hide empty cells.
     for line in lines:
-        bare = re.sub('"[^"]*"', "x", line[0])
-        if not re.search(f"[{re.escape(stated or _SEPARATORS)}]", bare):
+        if not set(marks).intersection(bare := re.sub('"[^"]*"', "x", line[0])):
             tries.append((line, stated or ("," if re.search("^ |  ", bare) else " ")))
     for line, mark in tries:
         cells, end = split_row(head, line.start(), mark)
-        yield (line.start(), end, mark), list(map(unquoted, cells)) if '"' in line[0] else cells
+        yield (line.start(), end, mark), list(map(unquoted, cells) if '"' in line[0] else cells)
 
 
-def _sample(below: str, separator: str) -> list[list[str]]:
-    """The first rows of the commonest width."""
-    rows: list[list[str]] = []
-    text = with_doubled_quotes(bytearray(below.encode(errors="replace")), separator).decode()
-    start = 0
-    while start < len(text) and len(rows) < _SAMPLE_ROWS:
-        cells, start = split_row(text, start, separator)
-        rows += [cells] if any(map(unquoted, cells)) else []
-    common = [width for width, _ in Counter(map(len, rows)).most_common(1)]
-    return [row for row in rows if len(row) in common]
+def _filled_rows(head: str, start: int, separator: str) -> Iterator[Sequence[str]]:
+    while start < len(head):
+        cells, start = split_row(head, start, separator)
+        if any(map(unquoted, cells)):
+            yield cells
 
 
-def _layout(
-    header: list[str], rows: list[list[str]], roles: Mapping[str, Role], separator: str
-) -> tuple[int, int]:
-    """How far the cells are shifted from their headers, and how many a row has.
-
-    The header and the rows still have their quotes.
-    """
-    names, width = len(header), len(rows[0] if rows else header)
-    if width == names + 1 and _has_row_names(header, rows, roles, separator):
-        return 1, width
-    if width == names + 1 and not any(unquoted(row[-1]) for row in rows):
-        return 0, width
-    return 0, names - (width == names - 1 and not unquoted(header[-1]))
+def _layout(head: str, start: int, separator: str, roles: Mapping[str, Role]) -> tuple[int, int]:
+    """How far the cells are shifted from their headers, and how many a row has."""
+    below = _filled_rows(head, start, separator)
+    header = next(below)
+    names, first = len(header), next(below, header)
+    if len(first) == names + 1:
+        rows = [first, *(row for row in islice(below, _SAMPLE_ROWS) if len(row) == len(first))]
+        if _has_row_names(header, rows, roles, separator):
+            return 1, names + 1
+        return 0, names + (not any(unquoted(row[-1]) for row in rows))
+    return 0, names - (len(first) == names - 1 and not unquoted(header[-1]))
 
 
 def _has_row_names(
-    header: list[str], rows: list[list[str]], roles: Mapping[str, Role], separator: str
+    header: Sequence[str], rows: list[Sequence[str]], roles: Mapping[str, Role], separator: str
 ) -> bool:
     """Whether the cell without a header is the first, as R writes it, and not the last."""
 
@@ -161,8 +125,8 @@ def _has_row_names(
     if len(set(names)) < len(names):
         return False
     # R quotes every header and row name, and no number.
-    if all(cell.startswith('"') for cell in header + names):
-        bare_numbers = any(is_numeral(cell) and '"' not in cell for row in rows for cell in row)
-        return (fits(1) or not fits(0)) if bare_numbers else (fits(1) and not fits(0))
+    quotes = all(cell.startswith('"') for cell in (*header, *names))
+    if quotes and any(is_numeral(cell) and '"' not in cell for row in rows for cell in row):
+        return fits(1) or not fits(0)
     # Among commas, a decimal comma would also add a cell.
-    return separator != "," and len(rows) > 2 and fits(1) and not fits(0)
+    return (quotes or separator != ",") and fits(1) and not fits(0)

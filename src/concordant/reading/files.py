@@ -17,6 +17,7 @@ from concordant.reading.batches import Batch
 from concordant.reading.formats import Source, opened
 from concordant.reading.headers import MissingColumnError, folded
 from concordant.reading.labels import label_value
+from concordant.reading.merging import is_text
 from concordant.reading.paths import Files, expand
 from concordant.reading.selection import FileOptions, Kind, Selection
 
@@ -78,29 +79,26 @@ class _Table:
         self._formats: dict[Path, tuple[str, Path]] = {}
         self._spellings: dict[tuple[str, str], str] = {}
         self._value_labels: dict[str, dict[Any, str]] = {}
-        self._partition_values: dict[str, set[str | None]] = {}
-        for path in files.folders:
-            for key, value in files.partitions(path).items():
-                self._partition_values.setdefault(folded(key), set()).add(value)
 
     def read(self, path: Path, selection: Selection) -> Iterator[Batch]:
         """A column that the file lacks may come from its folder's name."""
+        part = self.files.parts.get(path)
         try:
             with opened(path, self.files.name(path)) as source:
-                self._refuse_mixed_folder(path, source.format)
+                if part:
+                    self._refuse_mixed_folder(path, part.folder, source.format)
                 yield from _batches(source, selection, self._options)
             return
         except MissingColumnError as error:
             column = error.column
-            given = {folded(key): value for key, value in self.files.partitions(path).items()}
+            given = {folded(key): value for key, value in part.columns.items()} if part else {}
             if column is None or folded(column) not in given or len(selection.columns) == 1:
                 raise
-        value, values = given[folded(column)], self._partition_values[folded(column)]
         for batch in self.read(path, selection.without(column)):
             table, kinds = batch.table, dict(batch.kinds)
             for at, (key, (name, kind)) in enumerate(selection.roles.items()):
                 if name == column:
-                    cell = _partition_cell(value, values, kind, batch.from_text)
+                    cell = _partition_cell(given[folded(column)], kind, batch.from_text)
                     table = table.add_column(at, key, cell.take(np.zeros(len(table), np.int32)))
                     kinds[key] = kind
             yield replace(batch, table=table, kinds=kinds)
@@ -124,26 +122,23 @@ class _Table:
                     )
         return replace(batch, value_labels=self._value_labels)
 
-    def _refuse_mixed_folder(self, path: Path, kind: str) -> None:
+    def _refuse_mixed_folder(self, path: Path, folder: Path, kind: str) -> None:
         """A CSV file among Parquet parts is more likely a copy of their rows than more rows."""
-        if path in self.files.folders:
-            first, other = self._formats.setdefault(self.files.folders[path], (kind, path))
-            if first != kind:
-                raise InputError(
-                    "The folder holds files of two formats, {one} and {other}. Name its parts "
-                    "with a glob, or begin the other names with an underscore.",
-                    one=quoted(self.files.name(other)),
-                    other=quoted(self.files.name(path)),
-                )
+        first, other = self._formats.setdefault(folder, (kind, path))
+        if first != kind:
+            raise InputError(
+                "The folder holds files of two formats, {one} and {other}. Name its parts with a "
+                "glob, or begin the other names with an underscore.",
+                one=quoted(self.files.name(other)),
+                other=quoted(self.files.name(path)),
+            )
 
 
-def _partition_cell(value: str | None, values: set[str | None], kind: Kind, as_text: bool) -> Any:
-    """One cell of a partition column, in a type that suits all its values."""
-    texts = values - {None}
+def _partition_cell(value: int | str | None, kind: Kind, from_text: bool) -> Any:
+    """Arrow gives a partition column as whole numbers if it can, and otherwise as text."""
+    cell = pa.array([label_value(value) if kind == "label" and isinstance(value, str) else value])
     if kind in ("number", "amount"):
-        return pa.array([value], pa.string()).cast(pa.float64())
-    whole = all(str(label_value(str(text))) == text and "." not in str(text) for text in texts)
-    numeric = not any(isinstance(label_value(str(text)), str) for text in texts)
-    if numeric and (kind == "label" or (whole and not as_text)):
-        return pa.array([None if value is None else label_value(value)])
-    return pa.array([value], pa.string()).dictionary_encode()
+        return cell.cast(pa.float64())
+    if is_text(cell.type) or (kind == "name" and from_text):
+        return cell.cast(pa.string()).dictionary_encode()
+    return cell

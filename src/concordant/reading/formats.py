@@ -1,14 +1,16 @@
 """Opening a file or a pipe, unpacking it, and telling its format from its first bytes."""
 
 import io
+import lzma
 import re
 import shutil
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from importlib import import_module
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -16,16 +18,16 @@ import pyarrow as pa
 
 from concordant.inputs.errors import InputError, listed, quoted
 
-_HEAD_BYTES = 2**22
-_MOST_LAYERS = 3
+HEAD_BYTES = 2**22
 
-_SIGNATURES = {
+_COMPRESSIONS = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh\d(1AY&SY|\x17rE8)",
-    "lzma": rb"\xfd7zXZ",
+    "xz": rb"\xfd7zXZ",
     "zstd": rb"\x28\xb5\x2f\xfd",
     "lz4": rb"\x04\x22\x4d\x18",
-    "zip": rb"PK(\x03\x04|\x05\x06)",
+}
+_SIGNATURES = {
     "parquet": rb"PAR1\x15",
     "arrow": rb"ARROW1\0|\xff\xff\xff\xff",
     "json": rb'(\xef\xbb\xbf)?\s*(\{\s*("[^"\n]*"\s*:|\})|\[\s*\{)',
@@ -47,6 +49,7 @@ _UNREADABLE = {
     "a Feather file of version 1": rb"FEA1\0",
     "a tar, 7z or RAR archive": rb".{257}ustar *\0|7z\xbc\xaf|Rar!\x1a",
     "an HTML or XML document": rb"(?i:(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)[\s>])",
+    "packed too many times over": b"|".join(_COMPRESSIONS.values()),
     "an image": rb"\x89PNG|\xff\xd8\xff",
 }
 _EXTENSIONS = {
@@ -63,12 +66,26 @@ _EXTENSIONS = {
 class Source:
     """A file's unpacked bytes. `path` is given only if those very bytes lie there."""
 
-    stream: IO[bytes]
+    stream: io.BufferedReader
     path: Path | None
     name: str | None
     """What messages call it, where there are several."""
     closing: ExitStack
     format: str = "text"
+
+    def head(self) -> bytes:
+        """The next `HEAD_BYTES`, which stay to be read."""
+        return self.stream.peek()
+
+    def matching(self, signatures: dict[str, bytes]) -> str | None:
+        start = self.head()[:1000]
+        return next(
+            (name for name, mark in signatures.items() if re.match(mark, start, re.S)), None
+        )
+
+    def unpack(self, inner: Any) -> None:
+        self.stream = io.BufferedReader(self.closing.enter_context(inner), HEAD_BYTES)
+        self.path = None
 
     def seekable(self) -> IO[bytes]:
         """The bytes on disk. A copy has no name, so that nothing can leave it behind."""
@@ -80,72 +97,45 @@ class Source:
         return copy
 
     def for_arrow(self) -> Any:
-        file = self.seekable() if self.path is None else str(self.path)
-        return self.closing.enter_context(
-            pa.OSFile(file) if isinstance(file, str) else pa.PythonFile(file, "r")
-        )
-
-
-def peekable(stream: Any) -> IO[bytes]:
-    return io.BufferedReader(stream, _HEAD_BYTES)
-
-
-def head_of(stream: Any) -> bytes:
-    """The next few megabytes of a `peekable` stream, which stay to be read."""
-    return bytes(stream.peek())
+        file = pa.OSFile(str(self.path)) if self.path else pa.PythonFile(self.seekable(), "r")
+        return self.closing.enter_context(file)
 
 
 @contextmanager
 def opened(path: Path, name: str | None) -> Iterator[Source]:
-    with ExitStack() as closing:
-        piped = str(path) == "-"
-        file = closing.enter_context(
-            open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped)
+    piped = str(path) == "-"
+    target = sys.stdin.fileno() if piped else path
+    with open(target, "rb", closefd=not piped) as file, ExitStack() as closing:
+        on_disk = path if path.is_file() and not piped else None
+        source = Source(io.BufferedReader(file, HEAD_BYTES), on_disk, name, closing)
+        inner = PurePath(path.name)
+        if codec := source.matching(_COMPRESSIONS):
+            unpack = lzma.open if codec == "xz" else partial(pa.input_stream, compression=codec)
+            source.unpack(unpack(source.stream))  # Arrow lacks xz
+            inner = PurePath(path.stem)
+        if source.head().startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            inner = PurePath(_unzip(source))
+        if what := source.matching(_UNREADABLE):
+            raise InputError(
+                "{value} is {what}, a format that cannot be read. Save it as CSV or Parquet.",
+                value=quoted(path.name),
+                what=what,
+            )
+        source.format = source.matching(_SIGNATURES) or _EXTENSIONS.get(
+            inner.suffix.lower(), "text"
         )
-        source = Source(
-            peekable(file), None if piped or not path.is_file() else path, name, closing
-        )
-        inner = PurePath(path.name.lower())
-        for _ in range(_MOST_LAYERS):
-            source.format = _matching(_SIGNATURES, source.stream) or ""
-            if source.format == "zip":
-                if (member := _zip_member(source)) is None:
-                    source.format = "workbook"
-                    break
-                unpacked, inner = member, PurePath(member.name.lower())
-            elif source.format in ("gzip", "bz2", "lzma"):
-                unpacked = import_module(source.format).open(source.stream)
-                inner = PurePath(inner.stem)
-            elif source.format in ("zstd", "lz4"):
-                unpacked = pa.CompressedInputStream(source.stream, source.format)
-                inner = PurePath(inner.stem)
-            else:
-                break
-            source.stream, source.path = peekable(closing.enter_context(unpacked)), None
-        else:
-            raise _not_read(path, "packed too many times over")
-        if not source.format and (what := _matching(_UNREADABLE, source.stream)):
-            raise _not_read(path, what)
-        source.format = source.format or _EXTENSIONS.get(inner.suffix, "text")
         yield source
 
 
-def _matching(signatures: dict[str, bytes], stream: IO[bytes]) -> str | None:
-    start = head_of(stream)[:1000]
-    return next((name for name, mark in signatures.items() if re.match(mark, start, re.S)), None)
-
-
-def _zip_member(source: Source) -> Any:
-    """The archive's one file, or None if the archive is a workbook."""
-    import zipfile
-
+def _unzip(source: Source) -> str:
+    """Go on to the archive's one file, and give its name. A workbook is left whole."""
     file = source.seekable()
     archive = source.closing.enter_context(zipfile.ZipFile(file))
     names = [n for n in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", n)]
     if "content.xml" in names or any(name.startswith("xl/") for name in names):
         file.seek(0)
-        source.stream = file
-        return None
+        source.unpack(file)
+        return "workbook.xlsx"
     if len(names) != 1:
         raise InputError(
             "The zip archive must hold one table, but holds {values}. Unpack it, or save the "
@@ -153,14 +143,7 @@ def _zip_member(source: Source) -> Any:
             values=listed(names) or "nothing",
         )
     try:
-        return archive.open(names[0])
+        source.unpack(archive.open(names[0]))
     except RuntimeError as error:  # it has a password, or an unknown compression
         raise OSError(error) from None
-
-
-def _not_read(path: Path, what: str) -> InputError:
-    return InputError(
-        "{value} is {what}, a format that cannot be read. Save the table as CSV or Parquet.",
-        value=quoted(path.name),
-        what=what,
-    )
+    return names[0]

@@ -1,7 +1,7 @@
 """Cells of text as numbers. A mark that could mean decimals or thousands is refused."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,154 +13,109 @@ from concordant.inputs.errors import InputError, quoted
 from concordant.reading.batches import Origin
 from concordant.reading.spelling import raw_bytes, trimmed
 
+EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
-_EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _SPACES = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
 @dataclass
 class NumberReader:
-    """Reads one column of one file, and remembers what its cells have shown of their spelling."""
+    """Reads one column of one file. Its first cells show how all must be spelled."""
 
     key: str
-    decimal: str | None
+    stated: str | None
     separator: str | None
     is_amount: bool = False
-    shown: dict[str, str] = field(default_factory=dict)
-    """The first cell, and where, with each decimal mark, with "%", and ("") without "%"."""
-    surely_decimal: bool = False
-    any_unmarked: bool = False
-    any_padded: bool = False
+
+    def __post_init__(self) -> None:
+        self.percent: bool | None = None  # until a cell is filled
+        self._decimal, self._has_thousands = self.stated, self.stated is not None
+        self._doubtful: str | None = None  # the cell that the mark was guessed from, until proved
+        self._any_unmarked = self._any_padded = False
 
     def read(self, text: Any, origin: Origin) -> Any:
-        numbers = _cast(text) if self.decimal != "," else None
-        cells = text if numbers is not None else trimmed(text)
-        if numbers is None and self.decimal != ",":
+        numbers = _cast(text)
+        cells = trimmed(text) if numbers is None else text
+        if self.percent is None and len(filled := cells.drop_null()):
+            self.percent = filled[0].as_py().endswith("%")
+        if self._decimal is None or self._doubtful:
+            self._learn_mark(cells, origin)
+        if self._decimal == "," or self.percent:
+            numbers = None
+        elif numbers is None:
             numbers = _cast(cells)
-        if numbers is not None:
-            if "" not in self.shown:
-                self._without_percent(cells, origin)
-        else:
-            cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
-            cells, exponent = self._without_percent(cells, origin)
-            cells = self._without_thousands(cells)
-            spelled = pc.replace_substring(cells, ",", ".")
-            if exponent:
-                spelled = pc.binary_join_element_wise(spelled, exponent, "")
-            if (numbers := _cast(spelled)) is None:
-                raise self._not_a_number(text, spelled, origin)
-        if self.decimal is None:
-            self._note_marks(cells, origin)
+        if numbers is None and (numbers := _cast(spelled := self._respelled(cells))) is None:
+            row = max(0, _first(spelled, _NUMBER, False))
+            hint = " If it has thousands separators, state the mark with `decimal`."
+            raise InputError(
+                "`{key}` has {cell}, which is not a number like the others. Correct it, or empty "
+                "the cell to make it a missing value."
+                + (hint if re.fullmatch(r"[-+\d.,]+", cells[row].as_py()) else ""),
+                key=self.key,
+                cell=_cell(cells, row, origin),
+            )
         return numbers
 
-    @property
-    def settled_mark(self) -> str | None:
-        """The decimal mark, once there is nothing left to learn from cells that parse with it."""
-        if "" not in self.shown or not (self.decimal or self.surely_decimal):
-            return None
-        return self.decimal or ("," if "," in self.shown else ".")
+    def _learn_mark(self, cells: Any, origin: Origin) -> None:
+        """A cell's last mark is the decimal one, unless it repeats, as in 1.000.000."""
+        if any((raw_bytes(cells) == mark).any() for mark in b".,"):
+            for some in cells[:100], cells:  # the first few nearly always settle it
+                marked = some.filter(pc.match_substring_regex(some, r"[.,]\d"))
+                if (row := _first(marked, EITHER_WAY, False)) >= 0:
+                    *others, last = re.findall("[.,]", marked[row].as_py())
+                    shown = _OTHER_MARK[last] if last in others else last
+                    if self._decimal in (None, shown):  # otherwise that cell is refused
+                        self._decimal, self._doubtful = shown, None
+                    return
+            if len(marked) and self._decimal is None:
+                self._decimal = "." if "." in marked[0].as_py() else ","
+                self._doubtful = _cell(cells, _first(cells, EITHER_WAY), origin)
+            self._any_padded |= _first(marked, "0$") >= 0
+        self._any_unmarked = self._any_unmarked or _first(cells, "[.,]|^0$", False) >= 0
 
-    def _without_percent(self, cells: Any, origin: Origin) -> tuple[Any, str]:
-        """The cells less their sign, and the exponent that it stands for."""
-        percent = pc.ends_with(cells, "%")
-        for sign in "%", "":
-            if (row := pc.index(percent, bool(sign)).as_py()) >= 0:
-                self.shown.setdefault(sign, _cell(cells, row, origin))
-        if "%" not in self.shown:
-            return cells, ""
-        if "" in self.shown:
+    def _respelled(self, cells: Any) -> Any:
+        """The cells as Arrow reads numbers. One that is spelled otherwise stays unreadable."""
+        cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+        if self.percent:
+            bare = pc.replace_substring_regex(cells, f"{_SPACES}?%$", "")
+            cells = pc.if_else(pc.ends_with(cells, "%"), bare, "?")
+        decimal = self._decimal or "."
+        other = _OTHER_MARK[decimal]
+        # Beside 0.5, a lone 1,234 may be a slip. It takes 1,142.35 or 1,000,000 to show thousands.
+        self._has_thousands |= _first(cells, rf"[{other}]\d{{3}}[.,]") >= 0
+        thousands = f"[{other}]|{_SPACES}" if self._has_thousands else _SPACES
+        grouped = pc.match_substring_regex(
+            cells, rf"^[+-]?[1-9]\d{{0,2}}(({thousands})\d{{3}})+([{decimal}]\d*)?$"
+        )
+        if grouped.true_count:
+            cells = pc.if_else(grouped, pc.replace_substring_regex(cells, thousands, ""), cells)
+        cells = pc.replace_substring(pc.replace_substring(cells, other, "?"), ",", ".")
+        return pc.binary_join_element_wise(cells, "e-2", "") if self.percent else cells
+
+    def finish(self) -> None:
+        """Refuse a mark that, as in 1.200, always stood where thousands would be marked."""
+        if (self._decimal, self.separator) == (".", ","):  # as nearly every program writes
+            doubt = self.is_amount and self._any_unmarked and self._any_padded
+        else:  # if every cell has the mark, both readings rank alike
+            unusual = self._decimal == "," and self.separator != ";"
+            doubt = self.is_amount or self._any_unmarked or unusual
+        if self._doubtful and doubt:
             raise InputError(
-                "`{key}` has both {percent} and {plain}. Write all as percentages, or none.",
+                "`{key}` has {cell}, so a mark may separate either decimals or thousands. State "
+                "the decimal mark with `decimal`.",
                 key=self.key,
-                percent=self.shown["%"],
-                plain=self.shown[""],
+                cell=self._doubtful,
             )
-        return pc.replace_substring_regex(cells, f"{_SPACES}?%$", ""), "e-2"
-
-    def _without_thousands(self, cells: Any) -> Any:
-        """A cell with two marks, as 1,142.35 or 1.000.000, settles the decimal mark."""
-        cells = _ungrouped(cells, _SPACES, "[.,]")
-        if self.decimal is None and _any(cells, r"[.,]\d*[.,]"):
-            for decimal, mark in _OTHER_MARK.items():
-                two_marks = rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{mark}\d{{3}}|\{decimal}\d+)$"
-                if mark not in self.shown and _any(cells, two_marks):
-                    self.decimal, self.surely_decimal = decimal, True
-        if self.decimal is None:
-            return cells
-        mark = _OTHER_MARK[self.decimal]
-        return pc.replace_substring(_ungrouped(cells, f"[{mark}]", f"[{self.decimal}]"), mark, "?")
-
-    def _note_marks(self, cells: Any, origin: Origin) -> None:
-        marks = [mark for mark in ".," if _has(cells, mark)]
-        for mark in marks:
-            if mark not in self.shown:
-                row = pc.index(pc.match_substring(cells, mark), True).as_py()
-                self.shown |= {mark: _cell(cells, row, origin)} if row >= 0 else {}
-        if "." in self.shown and "," in self.shown:
-            raise self._doubt(f"both {self.shown['.']} and {self.shown[',']}")
-        for some in cells[:100], cells:  # the first few nearly always settle it
-            if marks and not self.surely_decimal:
-                marked = some.filter(pc.match_substring(some, marks[0]))
-                self.surely_decimal = _any(marked, _EITHER_WAY, False)
-                self.any_padded |= _any(marked, "0$")
-            if not (self.surely_decimal or self.any_unmarked):
-                self.any_unmarked = _any(some, r"[.,]|^0$", False)
-
-    def finish(self, decimal_commas: bool) -> None:
-        """Refuse a mark that, as in 1.200, always stood where thousands would be marked.
-
-        `decimal_commas` says whether any column of the file has shown that it uses them.
-        """
-        mark = next((mark for mark in ".," if mark in self.shown), None)
-        if mark is None or self.surely_decimal:
-            return
-        # If every cell has the mark, both readings rank alike, so only an amount can go wrong.
-        if self.separator == ";" or decimal_commas:
-            doubt = self.any_unmarked or (self.is_amount and (mark == "." or self.any_padded))
-        else:  # a point is a decimal one, unless nearly everything speaks against it
-            signs = self.any_padded, self.any_unmarked, self.is_amount, self.separator != ","
-            doubt = mark == "," or sum(signs) > 2
-        if doubt:
-            raise self._doubt(self.shown[mark])
-
-    def _doubt(self, cells: str) -> InputError:
-        return InputError(
-            "`{key}` has {cells}, so a mark may separate either decimals or thousands. State the "
-            "decimal mark with `decimal`.",
-            key=self.key,
-            cells=cells,
-        )
-
-    def _not_a_number(self, text: Any, spelled: Any, origin: Origin) -> InputError:
-        row = max(0, pc.index(pc.match_substring_regex(spelled, _NUMBER), False).as_py())
-        hint = " If it has thousands separators, state the mark with `decimal`."
-        only_marks = re.fullmatch(r"\s*[-+\d.,]+\s*", text[row].as_py())
-        return InputError(
-            "`{key}` has {cell}, which is not a number. Correct it, or empty the cell to make it "
-            "a missing value." + (hint if only_marks else ""),
-            key=self.key,
-            cell=_cell(text, row, origin),
-        )
 
 
 def _cell(cells: Any, row: int, origin: Origin) -> str:
     return f"{quoted(cells[row].as_py())} at {origin.locate(row)}"
 
 
-def _has(cells: Any, mark: str) -> bool:
-    return bool((raw_bytes(cells) == ord(mark)).any())
-
-
-def _any(cells: Any, pattern: str, matching: bool = True) -> bool:
-    return bool(pc.index(pc.match_substring_regex(cells, pattern), matching).as_py() >= 0)
-
-
-def _ungrouped(cells: Any, mark: str, decimal: str) -> Any:
-    grouped = rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+({decimal}\d*)?$"
-    if not pc.any(found := pc.match_substring_regex(cells, grouped)).as_py():
-        return cells
-    return pc.if_else(found, pc.replace_substring_regex(cells, mark, ""), cells)
+def _first(cells: Any, pattern: str, matching: bool = True) -> int:
+    """The first cell that matches, or that does not. -1 if there is none."""
+    return int(pc.index(pc.match_substring_regex(cells, pattern), matching).as_py())
 
 
 def are_exact(floats: Any) -> bool:
@@ -177,7 +132,7 @@ def _cast(text: Any) -> Any:
         floats = text.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    if are_exact(floats) or _any(text, r"^[+-]?\d{1,38}$", False):
+    if are_exact(floats) or _first(text, r"^[+-]?\d{1,38}$", False) >= 0:
         return floats
     whole, ends = text.cast(pa.decimal128(38)), pc.min_max(floats).as_py()
     return whole.cast(pa.int64()) if max(-ends["min"], ends["max"]) < 2**63 else whole

@@ -4,7 +4,7 @@ import glob
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from urllib.parse import unquote
+from typing import Any, NamedTuple
 
 from concordant.inputs.errors import InputError, quoted
 
@@ -19,41 +19,40 @@ _LOGS = {
 }
 
 
+class Part(NamedTuple):
+    """A file's folder as it was named, and the columns from subfolders such as year=2024."""
+
+    folder: Path
+    columns: dict[str, Any]
+
+
 class Files(list[Path]):
-    """Paths, which remember the folder that each was listed from, if any."""
+    """Paths, which remember those that were listed from a folder."""
 
     def __init__(self, paths: Iterable[Path] = ()) -> None:
         super().__init__(paths)
-        self.folders: dict[Path, Path] = dict(getattr(paths, "folders", {}))
-
-    def partitions(self, path: Path) -> dict[str, str | None]:
-        """The columns that folders such as year=2024 give a part, as Hive and Spark write them."""
-        between = path.parent.relative_to(self.folders.get(path, path.parent)).parts
-        return {
-            unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-            for key, equals, value in (part.partition("=") for part in between)
-            if equals
-        }
+        self.parts: dict[Path, Part] = dict(getattr(paths, "parts", {}))
 
     def name(self, path: Path) -> str | None:
         """What messages call a file. One on its own needs no name."""
-        if path in self.folders:
-            return path.relative_to(self.folders[path]).as_posix()
+        if path in self.parts:
+            return path.relative_to(self.parts[path].folder).as_posix()
         return path.name if len(self) > 1 else None
 
 
 def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
     """The files meant. A name that exists is never taken for a glob."""
     files = Files()
-    holders: dict[Path, Path | None] = {}
     for pattern in map(os.path.expanduser, patterns):
+        path = Path(pattern)
         if os.path.isdir(pattern):
-            found = _parts(Path(pattern))
-            files.folders |= dict.fromkeys(found, Path(pattern))
-        elif pattern == "-" or os.path.exists(pattern):
-            found = [Path(pattern)]
+            files.parts |= (parts := _parts(path))
+            found = sorted(parts)
         else:
-            found = _matches(pattern)
+            found = [path] if pattern == "-" or os.path.exists(pattern) else _matches(pattern)
+        if len(patterns) > 1 or found != [path]:
+            for folder in {part.parent for part in found}:
+                _refuse_logged(folder.resolve(), path.resolve())
         if not found:
             raise InputError(
                 "There is no file {within}{pattern}.",
@@ -61,27 +60,35 @@ def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
                 pattern=repr(pattern),
             )
         files += found
-        if len(patterns) > 1 or found != [Path(pattern)]:
-            holders |= {path.parent: files.folders.get(path) for path in found}
     if len({path.resolve() for path in files}) < len(files):
         raise InputError("One file is named twice, which would count its rows twice.")
-    for folder, top in holders.items():
-        _refuse_logged(folder, top)
     return files
 
 
-def _parts(folder: Path) -> list[Path]:
-    import pyarrow as pa
-    import pyarrow.dataset
+def _parts(folder: Path) -> dict[Path, Part]:
+    """Arrow finds the files and their partitions. It opens none, so the format is of no account."""
+    import pyarrow.dataset as ds
+    from pyarrow import ArrowException, fs
 
-    _refuse_logged(folder, None)
     top = folder.resolve()
-    try:  # with a schema, Arrow lists the parts without opening one
-        listed = pa.dataset.dataset(str(top), schema=pa.schema([])).files
-    except OSError as error:
+    _refuse_logged(top, top)
+    try:
+        factory = ds.FileSystemDatasetFactory(
+            fs.LocalFileSystem(),
+            fs.FileSelector(top.as_posix(), recursive=True),
+            ds.IpcFileFormat(),
+            ds.FileSystemFactoryOptions(partitioning=ds.HivePartitioning.discover()),
+        )
+        dataset = factory.finish(factory.inspect(fragments=0))
+    except (OSError, ArrowException) as error:
         raise InputError("The folder cannot be read: {error}", error=quoted(str(error))) from None
-    # Spark writes an empty file for a part without rows.
-    return sorted(folder / Path(part).relative_to(top) for part in listed if os.path.getsize(part))
+    return {
+        folder / Path(part.path).relative_to(top): Part(
+            folder, ds.get_partition_keys(part.partition_expression)
+        )
+        for part in dataset.get_fragments()
+        if os.path.getsize(part.path)  # Spark writes an empty file for a part without rows
+    }
 
 
 def _matches(pattern: str) -> list[Path]:
@@ -97,9 +104,8 @@ def _matches(pattern: str) -> list[Path]:
     return sorted(path for path in found if path.is_file() and not is_leftover(path))
 
 
-def _refuse_logged(start: Path, top: Path | None) -> None:
+def _refuse_logged(start: Path, top: Path) -> None:
     """Look for a table's log in this folder, and in those above it of which it may be a part."""
-    start, top = start.resolve(), top and top.resolve()
     for folder in start, *start.parents:
         for log, table in _LOGS.items():
             if any(folder.glob(log)):

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import duckdb
-import pyarrow as pa
 
 from concordant.reading.batches import Batch, numbered, positions
 from concordant.reading.cells import Block, CellReader
-from concordant.reading.formats import Source, head_of
+from concordant.reading.formats import Source
 from concordant.reading.frames import relation_tables
 from concordant.reading.headers import MissingColumnError
 from concordant.reading.selection import FileOptions, Selection
@@ -21,7 +20,7 @@ _EVERY_ROW = 2**31 - 1
 
 def read_json(source: Source, selection: Selection, options: FileOptions) -> Iterator[Batch]:
     options.allow_only("a JSON file")
-    if head_of(source.stream).startswith(codecs.BOM_UTF8):
+    if source.head().startswith(codecs.BOM_UTF8):
         source.stream.read(len(codecs.BOM_UTF8))
         source.path = None
     if source.path is not None:
@@ -49,7 +48,7 @@ def read_json(source: Source, selection: Selection, options: FileOptions) -> Ite
             # As text, since a column's first values do not tell whether all are integers.
             rows = read(columns={names[at]: "VARCHAR" for at in wanted}, records="true")
             blocks = (
-                Block({at: part[names[at]].cast(pa.binary()) for at in wanted}, origin)
+                Block({at: part[names[at]].fill_null("") for at in wanted}, origin)
                 for part, origin in numbered(relation_tables(rows, roles), source.name)
             )
             yield from CellReader(roles, None, ",").batches(blocks)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from concordant.inputs.columns import as_column
 from concordant.inputs.errors import InputError
 from concordant.reading.batches import BATCH_BYTES, Batch, positions, typed_batches
-from concordant.reading.formats import Source, head_of
+from concordant.reading.formats import Source
 from concordant.reading.merging import is_coded, is_text
 from concordant.reading.selection import FileOptions, Selection
 
@@ -94,7 +94,7 @@ def _text_bytes(metadata: Any, names: set[str]) -> int:
 
 def read_arrow(source: Source, selection: Selection, options: FileOptions) -> Iterator[Batch]:
     options.allow_only("an Arrow file")
-    streamed = head_of(source.stream).startswith(b"\xff")
+    streamed = source.head().startswith(b"\xff")
     open_as, file = pa.ipc.open_stream if streamed else pa.ipc.open_file, source.for_arrow()
     try:
         names = open_as(file).schema.names

@@ -88,7 +88,7 @@ def _numbers(key: str, batches: list[Batch]) -> list[Any]:
     for batch in batches:
         part = batch.table[key]
         if is_coded(part) and is_text(part.type.value_type) and not batch.from_text:
-            cells = part.cast(pa.string()).cast(pa.binary()).combine_chunks()
+            cells = part.cast(pa.string()).fill_null("").combine_chunks()
             part = reader.read(key, Block({0: cells}, batch.origins[0]))
         if part.null_count == len(part):
             parts.append(pa.nulls(len(part), pa.float32()))

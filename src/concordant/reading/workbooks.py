@@ -1,7 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +15,7 @@ from concordant.reading.batches import Batch, Origin
 from concordant.reading.cells import Block, CellReader
 from concordant.reading.formats import Source
 from concordant.reading.headers import MissingColumnError, find_header
+from concordant.reading.numbers import EITHER_WAY
 from concordant.reading.selection import FileOptions, Selection
 
 
@@ -39,9 +42,12 @@ def read_workbook(source: Source, selection: Selection, options: FileOptions) ->
             values=listed(found),
         )
     rows, above, header = next(iter(found.values()))
-    reader = CellReader(selection.placed(header), options.decimal)
+    roles = selection.placed(header)
+    reader = CellReader(roles, options.decimal)
+    numeric = {at for at, kind in roles.values() if kind not in ("label", "name")}
+    spell = partial(_number_text, decimal=options.decimal or ".")
     cells = {
-        at: pa.array([_cell_text(cell, options.decimal) for cell in column], pa.binary())
+        at: pa.array(map(spell if at in numeric else _cell_text, column), pa.string())
         for at, column in enumerate(zip(*rows[above + 1 :], strict=True))
     }
     if cells:
@@ -64,8 +70,15 @@ def _chosen_sheets(names: list[str], sheet: str | int | None) -> list[str]:
     return chosen
 
 
-def _cell_text(cell: Any, decimal: str | None = None) -> str:
-    """A true number is spelled with the stated mark, so that it is not read as thousands."""
+def _cell_text(cell: Any) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", decimal or ".")
+        return repr(cell).removesuffix(".0")
     return cell.isoformat() if isinstance(cell, date) else str(cell)
+
+
+def _number_text(cell: Any, decimal: str) -> str:
+    """A true number is so spelled that its mark cannot be taken for thousands."""
+    text = _cell_text(cell)
+    if not isinstance(cell, float):
+        return text
+    return text.replace(".", decimal) + ("0" if re.match(EITHER_WAY, text) else "")
