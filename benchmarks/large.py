@@ -110,11 +110,15 @@ def capped(folder):
     )
     pl.read_parquet(named).write_csv(folder / "named.csv")
     wide = write_rows(folder / "wide.parquet", 1, lambda rng: {s: rng.random(M) for s in scores})
+    text = write_rows(
+        folder / "text.parquet", 5, lambda rng: {"user": users(rng)["user"].astype("U36")}
+    )
     curve = "--average-precision --ks --best youden --sensitivity 0.9 --partial-specificity 0.8 1"
     for work, path, options in [
         ("3e6 rows by a label of 200 characters", named, "--by g"),
         ("The same, CSV", folder / "named.csv", "--by g"),
         ("1e6 rows of 100 scores", wide, " ".join(f"--score {name}" for name in scores)),
+        ("5e6 rows, `--within` users named by text", text, "--within user"),
         ("1e7 rows of two scores", logs, "--score b"),
         ("The same, `--within`", logs, "--score b --within user"),
         ("The same, `--cluster`", logs, "--score b --cluster user"),

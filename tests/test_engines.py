@@ -49,6 +49,7 @@ def spilling(monkeypatch, tmp_path):
     """Make a few thousand rows count as too many, so that they are cut into ranges twice."""
     monkeypatch.setattr(budget.Budget, "holds", lambda _, size: size < 50_000)
     monkeypatch.setattr(local, "_MOST_PIECE_ROWS", 500)
+    monkeypatch.setattr(shelves, "_READERS", 0)
     monkeypatch.setattr(local, "_MOST_RANGES", 4)
     monkeypatch.setattr(local, "_BLOCK_BYTES", 20_000)
     monkeypatch.setattr(files, "BATCH_ROWS", 700)

@@ -17,6 +17,8 @@ from concordant.pairs.sorting.dealing import scatter
 
 _SHARE_HELD = 0.25
 """Of the memory for rows. The rest is for counting them."""
+_READERS = 160 * 10**6
+"""Kept free while rows are put away, since a reader of many distinct names takes that more."""
 _MOST_SLAB_BYTES = 2**25
 """Memory is taken in large slabs, which the system hands out far more quickly."""
 
@@ -41,7 +43,7 @@ class Workspace:
 
     def has_room(self, size: int) -> bool:
         held = sum(shelf.held for shelf in self._shelves)
-        return self.budget.holds(int((held + size) / _SHARE_HELD))
+        return self.budget.holds(_READERS + int((held + size) / _SHARE_HELD))
 
     @property
     def for_work(self) -> int:

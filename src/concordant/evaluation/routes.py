@@ -27,6 +27,8 @@ from concordant.reading.selection import Selection
 
 _MANY_ROWS = 2**20
 _FEW_RESULT_BYTES = 10**7
+_TIGHT_BYTES = 10**9
+"""Under a lower cap, Arrow is not let keep the memory of past batches."""
 
 
 class Route:
@@ -90,6 +92,8 @@ class Route:
             admitted = 0
             for batch in batches:
                 yield encoder.encode_batch(self._noted(batch))
+                if self.budget.total < _TIGHT_BYTES:
+                    pa.default_memory_pool().release_unused()
                 if task.variables.by:
                     self._admit_groups(len(encoder.groups), 2**18, admitted)
                     admitted = len(encoder.groups)
