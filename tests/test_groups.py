@@ -1,5 +1,6 @@
 import numpy as np
 import oracles
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -54,3 +55,18 @@ def test_the_breakdown_adds_up_to_the_overall_auc(rng):
         [cd.auc(y, score)] * 2
     )
     assert "losing" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("labels", "shown"),
+    [
+        (pd.period_range("2024-01", periods=2, freq="M"), "'2024-01'"),
+        (pd.date_range("2024-01-01", periods=2, tz="Asia/Tokyo"), "'2024-01-01 00:00:00+09:00'"),
+        (pd.date_range("2024-01-01", periods=2), "'2024-01-01'"),
+        (pd.Index([7, 8]), "7"),
+        (pd.Index(["a\x1b", "b"]), r"'a\x1b'"),
+    ],
+)
+def test_the_breakdown_prints_labels_as_they_are_written(labels, shown):
+    printed = repr(cd.auc_breakdown([0, 1, 0, 1], [1, 2, 3, 4], pd.Series(labels.repeat(2))))
+    assert f"Cases {shown}, controls {shown}:" in printed

@@ -23,17 +23,29 @@ _DRAWN_CASES, _DRAWN_CONTROLS = 12, 24
 
 @dataclass(frozen=True, repr=False)
 class Explanation(Stored):
-    """The AUC as an area, a share of pairs, a rank statistic and a share of lattice cells."""
+    """The AUC as an area, a share of pairs, a rank statistic and a share of lattice cells.
+
+    Made by `explain`. It prints as a worked example.
+
+    Attributes
+    ----------
+    area, pair_share, u_share, lattice_share : Fraction
+        The AUC by each of the four routes.
+    rank_sum : Fraction
+        The sum of the cases' midranks.
+    roc : Roc
+        The curve of the same rows.
+    lattice : str
+        The lattice, or an even sample of its rows and columns, as text.
+    """
 
     area: Fraction
     pair_share: Fraction
     u_share: Fraction
     lattice_share: Fraction
     rank_sum: Fraction
-    """The sum of the cases' midranks."""
     roc: Roc
     lattice: str
-    """The lattice, or an even sample of its rows and columns, as text."""
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the lattice of pairs, as `Roc.plot_lattice` does.
@@ -55,6 +67,7 @@ class Explanation(Stored):
         return self.roc.plot_lattice(ax)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give plain values for JSON, with each fraction as text."""
         routes = ("area", "pair_share", "u_share", "lattice_share")
         shares = {route: str(getattr(self, route)) for route in routes}
         return {
@@ -104,6 +117,25 @@ def explain(
     nan_policy: NanPolicy = "raise",
 ) -> Explanation:
     """Show on your own data that the area under the curve is the share of pairs won.
+
+    Four routes to the AUC are each taken separately, in exact arithmetic. A tie counts half.
+
+    Parameters
+    ----------
+    y_true, y_score : array-like of shape (n,)
+        Two labels, and a score that is higher for cases.
+    pos_label, direction, nan_policy
+        As in `auc`.
+
+    Returns
+    -------
+    Explanation
+        Print it to read the four routes.
+
+    References
+    ----------
+    Bamber (1975). The area above the ordinal dominance graph and the area below the receiver
+    operating characteristic graph. Journal of Mathematical Psychology 12, 387-415.
 
     Examples
     --------

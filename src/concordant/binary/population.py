@@ -36,7 +36,22 @@ class _Law:
 
 
 def population_auc(cases: Any, controls: Any) -> float:
-    """P(case > control) + P(case = control) / 2 for two SciPy distributions, to within 1e-8.
+    """Give the true AUC of two distributions: P(case > control) + P(case = control) / 2.
+
+    Parameters
+    ----------
+    cases, controls : SciPy distribution
+        The scores of each class, such as ``scipy.stats.norm(1, 2)``. Either may be discrete.
+
+    Returns
+    -------
+    float
+        The area under their ROC curve, to within 1e-8.
+
+    References
+    ----------
+    Bamber (1975). The area above the ordinal dominance graph and the area below the receiver
+    operating characteristic graph. Journal of Mathematical Psychology 12, 387-415.
 
     Examples
     --------

@@ -12,7 +12,13 @@ from concordant.storage import reduced
 
 
 class SampleSize(NamedTuple):
-    """How many cases and controls a study needs."""
+    """How many cases and controls a study needs.
+
+    Attributes
+    ----------
+    cases, controls : int
+        Each is rounded up.
+    """
 
     cases: int
     controls: int
@@ -24,7 +30,30 @@ class SampleSize(NamedTuple):
 def auc_sample_size(
     auc: float, *, power: float = 0.8, alpha: float = 0.05, controls_per_case: float = 1
 ) -> SampleSize:
-    """The rows needed to tell an AUC from 0.5 (Obuchowski, Lieber and Wians 2004).
+    """Give the cases and controls that a two-sided test needs to tell an AUC from 0.5.
+
+    The variance is that of scores which are normal in each class.
+
+    Parameters
+    ----------
+    auc : float
+        The true AUC, on either side of 0.5.
+    power : float
+        The chance of finding it.
+    alpha : float
+        The level of the test.
+    controls_per_case : float
+        How many controls the study has for each case.
+
+    Returns
+    -------
+    SampleSize
+        `cases` and `controls`, each rounded up.
+
+    References
+    ----------
+    Obuchowski, Lieber and Wians (2004). ROC curves in clinical chemistry: uses, misuses, and
+    possible solutions. Clinical Chemistry 50, 1118-1125.
 
     Examples
     --------
@@ -40,7 +69,26 @@ def auc_sample_size(
 
 
 def auc_power(auc: float, cases: float, controls: float, *, alpha: float = 0.05) -> float:
-    """The chance that a study of this size tells the AUC from 0.5.
+    """Give the chance that a two-sided test in a study of this size tells the AUC from 0.5.
+
+    Parameters
+    ----------
+    auc : float
+        The true AUC, on either side of 0.5.
+    cases, controls : float
+        The size of the study.
+    alpha : float
+        The level of the test.
+
+    Returns
+    -------
+    float
+        The power, by the formula of `auc_sample_size`.
+
+    References
+    ----------
+    Obuchowski, Lieber and Wians (2004). ROC curves in clinical chemistry: uses, misuses, and
+    possible solutions. Clinical Chemistry 50, 1118-1125.
 
     Examples
     --------
@@ -57,10 +105,38 @@ def auc_power(auc: float, cases: float, controls: float, *, alpha: float = 0.05)
 def compare_sample_size(
     a: Roc, b: Roc, *, difference: float | None = None, power: float = 0.8, alpha: float = 0.05
 ) -> SampleSize:
-    """The rows that DeLong's paired test needs, judging by two curves from one pilot sample.
+    """Give the rows that DeLong's paired test needs, judging by two curves from one pilot.
 
-    `difference` is the gap in AUC to detect, by default the pilot's own. The new study is taken
-    to have the pilot's share of cases, and its weights and clusters.
+    The new study is taken to have the pilot's share of cases, and its weights and clusters.
+
+    Parameters
+    ----------
+    a, b : Roc
+        Two scores on the same pilot rows.
+    difference : float, optional
+        The gap in AUC to detect. By default the pilot's own.
+    power : float
+        The chance of detecting it.
+    alpha : float
+        The level of the two-sided test.
+
+    Returns
+    -------
+    SampleSize
+        `cases` and `controls`, each rounded up.
+
+    References
+    ----------
+    DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837-845.
+
+    Examples
+    --------
+    >>> import concordant as cd
+    >>> ill = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> new, old = cd.roc(ill, [1, 2, 3, 5, 4, 6, 7, 8]), cd.roc(ill, [1, 2, 5, 6, 3, 4, 7, 8])
+    >>> compare_sample_size(new, old, difference=0.1)
+    SampleSize(cases=90, controls=90)
     """
     if not (isinstance(a, Roc) and isinstance(b, Roc)):
         raise InputError("`a` and `b` must be results of `roc` on the same pilot rows.")

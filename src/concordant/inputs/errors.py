@@ -45,14 +45,34 @@ class InputError(ValueError):
         return error
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        """This error for a caller whose arguments have other names."""
+        """This error for a caller whose arguments have other names.
+
+        Parameters
+        ----------
+        names : dict
+            The caller's name for each argument.
+
+        Returns
+        -------
+        InputError
+        """
         return self._with(
             lambda kind, value: (kind, names.get(value, value) if kind == _ARGUMENT else value),
             self.position,
         )
 
     def moved(self, position: int) -> Self:
-        """This error about the same row, which the caller knows by another position."""
+        """This error about the same row, which the caller knows by another position.
+
+        Parameters
+        ----------
+        position : int
+            The caller's.
+
+        Returns
+        -------
+        InputError
+        """
         return self._with(
             lambda kind, value: (kind, position if kind == _POSITION else value), position
         )
@@ -60,7 +80,19 @@ class InputError(ValueError):
     def reworded(
         self, terms: Mapping[str, str], locate: Callable[[int], str] | None = None
     ) -> Self:
-        """This error with final words for some arguments, and perhaps for its row."""
+        """This error with final words for some arguments, and perhaps for its row.
+
+        Parameters
+        ----------
+        terms : dict
+            What to say for each argument, such as a column's name or a flag.
+        locate : callable, optional
+            Gives the words for a position, such as a file's line.
+
+        Returns
+        -------
+        InputError
+        """
 
         def worded(kind: str, value: Any) -> _Part:
             if kind == _ARGUMENT and value in terms:

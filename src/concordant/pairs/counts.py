@@ -26,35 +26,43 @@ def as_integers(counts: Array) -> Array:
 class PairCounts(Stored):
     """How many pairs of each kind there are: exact integers, or sums of weights.
 
-    `concordant`, `discordant` and `tied_score` are the comparable pairs. `tied_outcome` are
-    pairs with one outcome and two scores, and `tied_both` those that agree in both.
+    `concordant`, `discordant` and `tied_score` are the comparable pairs.
+
+    Attributes
+    ----------
+    scaled, unit
+        The five counts with each row's weight divided by `unit`, so that ratios cannot overflow.
     """
 
     scaled: tuple[float, float, float, float, float]
     unit: float = 1
-    """What a row's weight was divided by. Ratios ignore it, and so cannot overflow."""
 
     def _count(self, kind: int) -> float:
         return self.scaled[kind] if self.unit == 1 else self.scaled[kind] * self.unit * self.unit
 
     @property
     def concordant(self) -> float:
+        """Pairs that the score puts in the right order."""
         return self._count(0)
 
     @property
     def discordant(self) -> float:
+        """Pairs that the score puts in the wrong order."""
         return self._count(1)
 
     @property
     def tied_score(self) -> float:
+        """Comparable pairs with one score, which count half."""
         return self._count(2)
 
     @property
     def tied_outcome(self) -> float:
+        """Pairs with one outcome and two scores, which are not compared."""
         return self._count(3)
 
     @property
     def tied_both(self) -> float:
+        """Pairs with one outcome and one score, which are not compared."""
         return self._count(4)
 
     @property
@@ -83,6 +91,7 @@ class PairCounts(Stored):
         return max(-1.0, min(1.0, (self.scaled[0] - self.scaled[1]) / pairs))
 
     def to_dict(self) -> dict[str, float]:
+        """Give the five counts by name."""
         return {name: self._count(kind) for kind, name in enumerate(KINDS)}
 
     def __repr__(self) -> str:

@@ -42,8 +42,10 @@ class DynamicAuc(Stored, Printed):
         In the order that they were given, as are all arrays here.
     by_time : tuple of Roc
         The curve at each time, which is also an `Estimate`.
-    n, dropped, se_method
-        As on an `Estimate`.
+    n, dropped : int
+        The rows used, and those left out for a missing value.
+    se_method : str
+        How the standard errors were found.
     """
 
     def __init__(self, times: Array, by_time: tuple[Roc, ...], options: tuple[str, ...]) -> None:
