@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 ALL = .venv-all/bin
 
-.PHONY: demo test test-all test-bounds test-oldest test-install fuzz bench simulate figures
+.PHONY: demo test test-all test-bounds test-oldest test-install fuzz bench simulate figures docs
 
 demo: .venv/has-package
 	$(BIN)/concordant auc examples/breast_cancer.csv --outcome diagnosis --positive malignant \
@@ -49,10 +49,14 @@ bench: .venv-all/has-bench
 simulate: .venv/has-package
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/size.py
-	$(BIN)/python benchmarks/curves_coverage.py
 	$(BIN)/python benchmarks/rank_sums.py
 
-figures: .venv/has-package
+# Open site/index.html. A broken link, anchor or docstring fails the build.
+docs: .venv/has-docs
+	rm -rf site docs/site/generated
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . site
+
+figures: .venv/has-test
 	$(BIN)/python docs/figures/draw.py
 
 $(BIN)/pip $(ALL)/pip:
@@ -62,8 +66,8 @@ $(BIN)/pip $(ALL)/pip:
 	$(BIN)/pip install -q -e .
 	touch $@
 
-.venv/has-test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e '.[test]'
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[$*]'
 	touch $@
 
 .venv-all/has-%: pyproject.toml | $(ALL)/pip
