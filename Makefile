@@ -56,8 +56,8 @@ docs: .venv/has-docs
 	rm -rf site docs/site/generated
 	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . site
 
-figures: .venv/has-test
-	$(BIN)/python docs/figures/draw.py
+figures: .venv-all/has-test-all
+	$(ALL)/python docs/figures/draw.py
 
 $(BIN)/pip $(ALL)/pip:
 	$(PYTHON) -m venv $(@:/bin/pip=)

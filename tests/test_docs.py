@@ -15,12 +15,13 @@ from concordant import limits
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "examples/README.md"]
 BLOCK = re.compile(r"^```(pycon|python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+HEAVY = re.compile("pyspark|(import|from) (torch|xgboost|lightgbm|sksurv)")
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 def blocks(page, heavy):
     found = BLOCK.findall(page.read_text(encoding="utf-8"))
-    return [block for block in found if heavy or not re.search("import torch|pyspark", block[1])]
+    return [block for block in found if heavy or not HEAVY.search(block[1])]
 
 
 @pytest.mark.parametrize(

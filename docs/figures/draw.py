@@ -3,19 +3,22 @@
 The picture of the page needs Playwright and Chromium.
 """
 
-import csv
+import contextlib
+import doctest
 import os
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 from scipy import stats
 
 import concordant as cd
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).resolve().parent
 CASES, CONTROLS = [9, 8, 6, 6, 5, 3], [7, 6, 4, 3, 2, 2, 1]
 
 
@@ -45,13 +48,15 @@ def integral(figure):
         ax.spines[["top", "right"]].set_visible(False)
 
 
-def biomarkers(figure):
-    with (FOLDER.parents[1] / "examples/breast_cancer.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    y = [row["diagnosis"] == "malignant" for row in rows]
-    names = "radius", "concavity", "texture"
-    curves = {name: cd.roc(y, [float(row[name]) for row in rows]) for name in names}
-    cd.plot(curves, band=True, ax=figure.subplots())
+def from_guide(page):
+    """The last figure that a guide's own examples draw."""
+    blocks = re.findall(r"^```py(?:thon|con)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    names = {}
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        shutil.copytree(FOLDER.parents[1] / "examples", "examples")
+        for block in blocks:
+            exec(doctest.script_from_examples(block) if block.startswith(">>>") else block, names)
+    return pyplot.gcf()
 
 
 def trend(figure):
@@ -82,9 +87,14 @@ def page():
         shown.locator(".cutoff").screenshot(path=FOLDER / "page.png")
 
 
-SIZES = {lattice: (5.2, 5.5), integral: (8.6, 3.6), biomarkers: (5.2, 5.2), trend: (8.6, 3.8)}
-for draw, size in SIZES.items():
+def save(figure, name):
+    figure.savefig(FOLDER / f"{name}.png", dpi=130, bbox_inches="tight")
+
+
+for draw, size in (lattice, (5.2, 5.5)), (integral, (8.6, 3.6)), (trend, (8.6, 3.8)):
     figure = Figure(size, layout="constrained")
     draw(figure)
-    figure.savefig(FOLDER / f"{draw.__name__}.png", dpi=130, bbox_inches="tight")
+    save(figure, draw.__name__)
+for guide in "biomarkers", "accuracy", "readers", "adjusting", "pooling":
+    save(from_guide(FOLDER.parent / f"{guide}.md"), guide)
 page()

@@ -35,7 +35,7 @@ html_static_path, html_css_files = ["manual.css"], ["manual.css"]
 
 SIDEBAR = {
     "Guides": "biomarkers accuracy readers adjusting pooling optimism survival screening credit "
-    "machine-learning files large-data",
+    "machine-learning files report large-data",
     "Reference": "reference site/api equivalents methods why-auc-is-concordance performance",
     "Project": "architecture ../examples/README ../CHANGELOG",
 }
