@@ -31,7 +31,12 @@ AUCS = (0.6,), (0.8,), (0.95,)
 SIZES = (20, 20), (20, 200), (150, 90), (100, 100), (300, 1000)
 CLUSTERED = [
     *((25, 25, "clusters"), (25, 250, "clusters"), (100, 100, "clusters")),
-    *((50, 50, "mixed clusters"), (100, 400, "mixed clusters"), (25, 25, "uneven clusters")),
+    *(
+        (100, 100, "tight clusters"),
+        (50, 50, "mixed clusters"),
+        (100, 400, "mixed clusters"),
+        (25, 25, "uneven clusters"),
+    ),
 ]
 SMOOTH = "binormal", "wider cases", "exponential"
 
@@ -149,7 +154,9 @@ def cohorts(kinds, sizes=(60, 100, 300), rates=(0.3, 1), **options):
 
 
 def cut_offs(rules, rates, sizes=SIZES[:4], shapes=SHAPES[:3]):
-    return list(product(rates, binary(rules, sizes, shapes)))
+    """The rate that is read off at a target for the other has a family of its own."""
+    grid = product(rates, binary(rules, sizes, shapes))
+    return [(rate, s) for rate, s in grid if {rate, s.kind.split()[0]} != set(CLASS_RATES)]
 
 
 MAIN_SIZES = (10, 10), (10, 100), (25, 25), (20, 1000), (100, 100), (500, 500)

@@ -75,7 +75,8 @@ class Binary(NamedTuple):
     """`aucs` has one entry for each score.
 
     In "clusters" five rows of one class share half of their noise, in "mixed clusters" five rows
-    of each class do, and in "uneven clusters" from one to nine rows of either.
+    of each class do, and in "uneven clusters" from one to nine rows of either. In "tight clusters"
+    ten rows of one class share 85% of theirs.
     """
 
     kind: str
@@ -92,14 +93,16 @@ class Binary(NamedTuple):
         position = np.arange(size)
         y, noise = position < self.cases, correlated(rng, count, size, self.correlation)
         if "clusters" in self.design:
-            cluster = position // 5
+            tight = self.design == "tight clusters"
+            cluster, alike = position // (10 if tight else 5), 0.85 if tight else 0.5
             if self.design == "mixed clusters":
                 cluster = position % (self.cases // 5)
             elif self.design == "uneven clusters":
                 sizes = np.resize([1, 9, 3, 7, 5], size // 5)
                 cluster = rng.permutation(np.arange(size // 5).repeat(sizes))
             shared = correlated(rng, count, cluster.max() + 1, self.correlation)
-            noise, options = (noise + shared[:, cluster]) / np.sqrt(2), {"cluster": cluster}
+            noise = np.sqrt(1 - alike) * noise + np.sqrt(alike) * shared[:, cluster]
+            options = {"cluster": cluster}
         elif self.design == "weights":
             options = {"sample_weight": rng.lognormal(0, 0.7, size)}
         if random_prevalence:

@@ -18,6 +18,7 @@ PAIRS = (0.6, 0.6), (0.8, 0.8), (0.95, 0.95), (0.7, 0.8), (0.9, 0.95), (0.87, 0.
 FEW_PAIRS = PAIRS[1:5]
 SIZES = (10, 10), (25, 25), (10, 100), (20, 200), (100, 100)
 CLUSTERED = (25, 25, "clusters"), (100, 100, "clusters"), (50, 50, "mixed clusters")
+CLUSTERED += ((100, 100, "tight clusters"),)
 
 
 def rejections(test, **options):

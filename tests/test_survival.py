@@ -85,10 +85,12 @@ def test_any_mix_of_options_matches_the_all_pairs_count(seed):
     ]
     if min(map(np.count_nonzero, held)) > 1:
         sizes = [kish(totals) for totals in held]
-        if cluster is not None:  # the geometric mean of a side's rows and its clusters
-            ones = np.ones(size) if weight is None else weight
-            by_row = [kish(ones[rows][list(side)]) for side in sides]
-            sizes = np.sqrt(np.multiply(sizes, by_row))
+        if cluster is not None:  # a cluster is worth less, the more alike its rows are
+            ones, alone = np.ones(size) if weight is None else weight, np.sum(np.square(influence))
+            by_row = np.array([kish(ones[rows][list(side)]) for side in sides])
+            each = by_row / sizes
+            seen = result.se**2 / alone - 1 if alone > 1e-25 else 0.3 * (each - 1)
+            sizes = by_row / np.minimum(each, 1 + 0.3 * (each**0.5 - 1) + 1.5 * np.maximum(seen, 0))
         k = min(sizes)
         assert result._evidence.precision().q == approx(
             (result.se**2 + 1 / (3 * k * k)) / (c * (1 - c) + 1 / (2 * k))

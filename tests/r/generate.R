@@ -1,6 +1,6 @@
 # Writes simulated.csv and answers.json, which test_against_r.py reads. Run from this folder:
 #   Rscript generate.R
-# It needs pROC, survival, riskRegression, prodlim, cvAUC and jsonlite.
+# It needs pROC, survival, riskRegression, prodlim, cvAUC, metafor and jsonlite.
 suppressMessages({
   library(pROC); library(survival); library(riskRegression); library(prodlim); library(cvAUC)
 })

@@ -91,6 +91,8 @@ class MeanOfTallies(Evidence):
         samplings = [_checked(scores, self.clustered).sampling() for scores in self.columns]
         sampling = mean_sampling(samplings, np.ones(len(samplings)))
         sampling.check()
-        precision = sampling.precision(self.share(), unbiased(by_pile.size) * dot(by_pile, by_pile))
+        variance = unbiased(by_pile.size) * dot(by_pile, by_pile)
+        by_rows = sum(sum(scores.summary.squared_influence()) for scores in self.columns)
+        precision = sampling.precision(self.share(), variance, by_rows / len(self.columns) ** 2)
         df = by_pile.size - 1
         return precision._replace(df=min(precision.df, df), test_df=min(precision.test_df, df))

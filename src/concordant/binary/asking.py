@@ -25,7 +25,7 @@ class Question(NamedTuple):
 
 
 def average_precision(prevalence: float) -> Question:
-    statistic = Statistic("average_precision", pooled=True, bearing=0.5, grain=0.2)
+    statistic = Statistic("average_precision", pooled=True, grain=0.2)
     return Question(Measure("Average precision", prevalence), statistic)
 
 
@@ -40,7 +40,7 @@ def partial_auc(specificity: Any, sensitivity: Any, standardize: bool) -> Questi
         measure = Measure(f"Standardised p{name}", 0.5, 1 - 1 / (low + high), 1)
     else:
         measure = Measure(f"P{name}", width * (1 - (low + high) / 2), 0, width)
-    statistic = Statistic("partial_area", (fixed, low, high), bearing=width**0.5, grain=0.2)
+    statistic = Statistic("partial_area", (fixed, low, high), grain=0.5)
     return Question(measure, statistic)
 
 
@@ -75,15 +75,18 @@ def rate_at_rate(fixed: int, rate: float, cells: Cells, read: Callable[[float], 
         max(0.0, value - math.hypot(value - low, value - worst)),
         min(1.0, value + math.hypot(high - value, best - value)),
     )
-    statistic = Statistic("rate_at_rate", (fixed, rate, slope), bearing=1, grain=1, limits=limits)
+    statistic = Statistic("rate_at_rate", (fixed, rate, slope), grain=1, limits=limits)
     return Question(measure, statistic)
 
 
 def rate_window(rate: float, precision: Precision) -> tuple[float, float]:
     """The 95% range of the sample's rate at the cut-off whose true rate is `rate`."""
     reach = student(Z_95, precision.df) * math.sqrt(rate * (1 - rate) * precision.q)
-    reach += 0.3 * precision.q  # part of a row, since rows come whole
-    return max(0.0, rate - reach), min(1.0, rate + reach)
+    # Parts of a row are added, since rows come whole and their count is skewed away from the edge.
+    lenient, strict = (
+        reach + (0.3 + 0.2 * side * (2 * rate - 1)) * precision.q for side in (1, -1)
+    )
+    return max(0.0, rate - lenient), min(1.0, rate + strict)
 
 
 def _beyond_the_rows(worst: float, rate: float, held: Precision, counted: Precision) -> float:

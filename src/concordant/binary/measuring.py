@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from concordant.binary.curve import Curve
+from concordant.binary.sizing import SIZINGS
 from concordant.binary.statistics import FUNCTIONS, Part
 from concordant.inference.intervals import ROUNDING
 from concordant.inference.precision import Precision
@@ -26,9 +27,8 @@ class Statistic(NamedTuple):
     arguments: tuple[Any, ...] = ()
     pooled: bool = False
     """Whether it depends on the prevalence."""
-    bearing: float = 1.0
     grain: float = 0.0
-    """These two are as in `Sampling.precision` and `Precision`."""
+    """As in `Precision`."""
     known: Precision | None = None
     """Its precision, if that does not follow from the influence."""
     limits: tuple[float, float] | None = None
@@ -37,8 +37,14 @@ class Statistic(NamedTuple):
     def part(self, curve: Curve) -> Part:
         return FUNCTIONS[self.function](curve, *self.arguments)
 
-    def precision(self, sampling: Sampling, share: float, variance: float) -> Precision:
-        precision = sampling.precision(share, variance, bearing=self.bearing)
+    def precision(self, sampling: Sampling, measured: "Measured", variance: float) -> Precision:
+        share, variances = measured.share, (variance, sum(measured.squared_influence))
+        sampling.check()
+        size = SIZINGS.get(self.function)
+        if size is None:
+            precision = sampling.precision(share, *variances)
+        else:
+            precision = size(sampling, share, variances, *self.arguments)
         if self.known is not None:
             precision = self.known._replace(se=precision.se)
         if self.limits is not None:

@@ -39,7 +39,12 @@ _METHODS = {
     "sensitivity": "score intervals, allowing for the cut-off's own error",
     "specificity": "score intervals, allowing for the cut-off's own error",
 }
-_OPTIMISM = {"best": (1.7, 1.0), "sensitivity": (1.3, 1.0), "specificity": (1.3, 1.0)}
+_OPTIMISM = {
+    "stated": (1.0, 1.0),
+    "best": (1.6, 0.85),
+    "sensitivity": (1.2, 1.0),
+    "specificity": (1.2, 1.0),
+}
 """`Precision.lean` at a cut-off that was chosen for how well it does on these rows."""
 
 
@@ -182,15 +187,16 @@ class OperatingPoint(Stored, Printed):
             return share, *wilson(share, precision.q, z)
         if self._at_target is not None and {rate, self._rule} == {"sensitivity", "specificity"}:
             return share, *self._at_target.limits(share, z)
-        plain = precision._replace(lean=_OPTIMISM.get(self._rule, (1.0, 1.0)))
-        ends = plain.limits(share, z), with_few_rows(share, precision).limits(share, z)
-        return share, min(low for low, _ in ends), max(high for _, high in ends)
+        leans = zip(_OPTIMISM[self._rule], with_few_rows(share, precision).lean, strict=True)
+        below, above = (max(own, few) if few > 1 + 1e-9 else own for own, few in leans)
+        return share, *precision._replace(lean=(below, above)).limits(share, z)
 
     def _ratio_limits(self, positive: bool, z: float, method: str) -> tuple[float, float]:
         ratio = self.positive_likelihood_ratio if positive else self.negative_likelihood_ratio
         found, cleared = (self._limits(rate, z, method) for rate in ("sensitivity", "specificity"))
         parts = (found, _complement(cleared)) if positive else (_complement(found), cleared)
-        low, high = ratio_limits(*parts, -self._correlation)
+        df = self._precisions["sensitivity"].test_df  # few clusters overstate a correlation
+        low, high = ratio_limits(*parts, -self._correlation / (1 + 8 / df))
         return min(low, ratio), max(high, ratio)
 
     def to_dict(

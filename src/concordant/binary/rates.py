@@ -55,10 +55,10 @@ class Cells(NamedTuple):
         if clusters < 1 + 1e-9:
             raise too_few(f"clusters for the {rate}")
         units = max(2.0, clusters)
-        variance = unbiased(units) * max(0.0, float(slope @ self.between @ slope))
+        between = unbiased(units) * max(0.0, float(slope @ self.between @ slope))
         sampling = Sampling((Extent(rate, units, rows, clusters),), units, max(rows, units))
-        precision = sampling.precision(share, variance)
-        return precision._replace(q=max(q, precision.q))
+        precision = sampling.precision(share, between, variance)
+        return precision._replace(q=max(q, precision.q), lean=(1.0, 1.0))
 
     def correlation(self) -> float:
         """Of sensitivity and specificity, which only clusters that hold both classes can have."""

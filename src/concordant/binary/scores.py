@@ -75,7 +75,9 @@ class Scores(Evidence, ABC):
         if self.independent:
             return summary_precision(self.summary)
         variance = self.variance(level_influence(self.tally.weight)[1], pooled=False)
-        return self.sampling().precision(self.share(), variance)
+        return self.sampling().precision(
+            self.share(), variance, sum(self.summary.squared_influence())
+        )
 
     def welch_df(self) -> float:
         return sum(self.rows) - 1 if self.independent else self.wald_df
@@ -312,7 +314,7 @@ class CurveEvidence(Evidence):
             variance = sampling.variance(measured.squared_influence, pooled=pooled)
         else:
             sampling, variance = scores.sampling(), scores.variance(self._by_level(), pooled=pooled)
-        return self.statistic.precision(sampling, measured.share, variance)
+        return self.statistic.precision(sampling, measured, variance)
 
     def design(self) -> Design:
         design = self.scores.design()

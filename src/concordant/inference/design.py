@@ -67,6 +67,14 @@ class Design:
         scaled = self.scaled(influence)
         return dot(scaled, scaled)
 
+    def row_variance(self, influence: Array) -> float | None:
+        """Under clusters, about what the variance would be without them."""
+        if self.cluster is None:
+            return None
+        return dot(
+            influence, influence if self.rows.counts is None else influence * self.rows.counts
+        )
+
     def class_totals(self, values: Array) -> Array:
         """[class, cluster] totals of the rows' values."""
         assert self.is_case is not None

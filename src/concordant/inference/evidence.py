@@ -93,8 +93,8 @@ class Influences(Evidence):
 
     def precision(self) -> Precision:
         self.sampling.check()
-        variance = self.rows.variance(self.by_row)
-        return self.sampling.precision(self.value, variance, inflation=self.inflation)
+        variances = self.rows.variance(self.by_row), self.rows.row_variance(self.by_row)
+        return self.sampling.precision(self.value, *variances, inflation=self.inflation)
 
     def design(self) -> Design:
         return self.rows

@@ -7,9 +7,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from concordant.inference.intervals import Number, score_q
+from concordant.inference.intervals import Z_95, Number, score_q, student
 from concordant.inference.precision import Precision
 from concordant.inputs.errors import UndefinedError
+
+# These three were found by simulation. The manual's Methods page gives their formulas.
+_ALIKE, _CAUTION, _LOPSIDED = 0.3, 1.5, 0.6
 
 
 class Extent(NamedTuple):
@@ -78,26 +81,55 @@ class Sampling(NamedTuple):
         factors = self.cluster_factors() if len(squares) == 3 else self.class_factors()
         return sum(factor * square for factor, square in zip(factors, squares, strict=True))
 
+    def sizes(self, variance: float, row_variance: float) -> list[float]:
+        """Each side's effective size. A cluster is worth between one row and all of its rows.
+
+        `row_variance` is what the variance would be if the rows were independent. The design
+        effect that it shows is raised, since few clusters often hide how alike their rows are.
+        """
+        sizes = []
+        for side in self.sides:
+            rows = max(1, side.rows / (side.clusters or side.rows))
+            seen = variance / row_variance - 1 if row_variance else _ALIKE * (rows - 1)
+            effect = 1 + _ALIKE * (math.sqrt(rows) - 1) + _CAUTION * max(seen, 0)
+            sizes.append(side.rows / min(effect, rows))
+        return sizes
+
     def precision(
-        self, share: float, variance: float, *, bearing: float = 1, inflation: float = 1
+        self,
+        share: float,
+        variance: float,
+        row_variance: float | None = None,
+        *,
+        size: float | None = None,
+        inflation: float = 1,
     ) -> Precision:
-        """`bearing` scales the size, for a statistic that leans on part of the rows.
+        """`size` is by default the smaller of `sizes`.
 
         `inflation` scales the variance in intervals and tests, where it is known to fall short.
         """
         self.check()
         rows = [side.rows for side in self.sides]
         clusters = [side.clusters for side in self.sides if side.clusters is not None]
-        size, df = min(rows), math.inf
-        test_df = min(_welch(clusters or rows), _welch(rows), max(1, self.units - 1))
-        if clusters:
-            # A cluster is worth between one row and all of its rows.
-            size = math.sqrt(min(a * b for a, b in zip(rows, clusters, strict=True)))
-            rows_df = min(_welch(rows), self.rows - 1)
-            # The score interval already allows for few rows, so only the rest is added.
-            df = 1 / (1 / test_df - 1 / rows_df) if test_df < rows_df * (1 - 1e-9) else math.inf
-        q = score_q(share, math.sqrt(variance * inflation), size * bearing)
-        return Precision(math.sqrt(variance), q, size * bearing, df, test_df)
+        if row_variance is None:  # as for a mean over groups: take what an AUC usually has
+            row_variance = share * (1 - share) / (3 * min(rows))
+        size = size or min(self.sizes(variance, row_variance) if clusters else rows)
+        se, widened = math.sqrt(variance), math.sqrt(variance * inflation)
+        q, rows_df = score_q(share, widened, size), max(1, min(_welch(rows), self.rows - 1))
+        if not clusters:
+            return Precision(se, q, size, test_df=rows_df)
+        # One side may hold most of the variance, and then has only its own degrees of freedom.
+        lopsided = 1 - sum(clusters) / sum(rows)
+        fewest, even = max(1, min(clusters) - 1), max(1, min(_welch(clusters), self.units - 1))
+        test_df = min(rows_df, 1 / (1 / even + _LOPSIDED * lopsided * (1 / fewest - 1 / even)))
+        if test_df >= rows_df * (1 - 1e-9):
+            return Precision(se, q, size, test_df=rows_df)
+        # The score interval already allows for few rows, so only the rest is added. And only the
+        # standard error was estimated, so Student's t must not widen the steadying term too.
+        df = 1 / (1 / test_df - 1 / rows_df)
+        stretch = student(Z_95, df) / Z_95
+        lean = score_q(share, widened * stretch, size) / (q * stretch * stretch)
+        return Precision(se, q, size, df, test_df, (lean, lean))
 
     def inflation(self, fitted: int, side: int | None = None) -> float:
         """For having fitted so many means or slopes to one side, by default the smaller."""

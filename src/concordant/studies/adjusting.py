@@ -9,6 +9,7 @@ from concordant.binary.sample import BinarySample, binary_sample, check_classes,
 from concordant.inference.design import Design, cluster_codes, dot
 from concordant.inference.estimate import Estimate, Measure
 from concordant.inference.evidence import Influences
+from concordant.inference.sampling import Sampling
 from concordant.inputs.columns import Array, Column, Data, as_column, as_columns
 from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import Direction, NanPolicy, check_limit
@@ -87,18 +88,20 @@ def adjusted_auc(
     is_case, rows = sample.is_case.copy(), sample.rows.owned()
     design = Design(rows, (is_case,), cluster_codes(clusters, rows), is_case)
     mass = np.ones(is_case.size) if rows.weight is None else rows.weight
-    terms = [term.take(rows.kept) for term in terms]
+    terms, sampling = [term.take(rows.kept) for term in terms], design.class_sampling
     if covariates is None:
         groups = group_codes(terms[0])
         area, influence, inflation = _within_strata(sample, groups, mass)
+        sampling = _against_few(sampling, is_case, groups.code)
         how = f"within {groups.labels.size:,} strata"
     else:
         values = _finite(score.take(rows.kept)) * (-1 if direction == "lower" else 1)
         basis = _basis(terms, is_case, mass)
         area, influence = _by_regression(values, basis, is_case, mass)
-        inflation = design.class_sampling.inflation(len(basis), CONTROL)
+        # A slope narrows the controls' residuals, and widens the cases' by as much.
+        inflation = sampling.inflation(2 * len(basis), CONTROL)
         how = f"regression on {len(basis):,} term{'s' * (len(basis) != 1)} among the controls"
-    evidence = Influences(area, influence, design, design.class_sampling, inflation)
+    evidence = Influences(area, influence, design, sampling, inflation)
     options = (how, f"{direction} scores point to cases", *design.facts())
     return Estimate(_ADJUSTED_AUC, evidence, "influence-function", design.n, rows.dropped, options)
 
@@ -132,6 +135,14 @@ def _within_strata(sample: BinarySample, strata: Groups, mass: Array) -> tuple[f
     unseen = np.maximum((m - 1) * n / np.maximum(m * (n - 1), 1) - 1, 0).take(code) * ~is_case
     squares = influence * influence
     return area, influence, 1 + dot(squares, unseen) / (squares.sum() or 1)
+
+
+def _against_few(sampling: Sampling, is_case: Array, stratum: Array) -> Sampling:
+    """A case with few controls has a coarse placement, and so counts as less than a row."""
+    controls, cases = sampling.sides
+    coarseness = float(np.mean(1 / np.bincount(stratum, ~is_case)[stratum[is_case]]))
+    rows = max(cases.clusters or 1, cases.rows / (1 + coarseness / 2))
+    return sampling._replace(sides=(controls, cases._replace(rows=rows)))
 
 
 def _finite(column: Column) -> Array:

@@ -88,10 +88,11 @@ class TimeScores(Scores):
         return area, self._with_censoring(influence)
 
     @lazy
-    def measured(self) -> tuple[float, float | None]:
-        """The AUC and its variance, so that many times need not each keep an array."""
+    def measured(self) -> tuple[float, float | None, float | None]:
+        """The AUC, its variance and its `row_variance`, so that no time need keep an array."""
         (area, influence), design = self.area(), self.cohort.ordered
-        return area, design.variance(influence) if design.units() > 1 else None
+        variance = design.variance(influence) if design.units() > 1 else None
+        return area, variance, design.row_variance(influence)
 
     def share(self) -> float:
         return self.measured[0]
@@ -102,7 +103,7 @@ class TimeScores(Scores):
         return float(np.sqrt(self.measured[1]))
 
     def precision(self) -> Precision:
-        return self.sampling().precision(self.share(), self.se() ** 2)
+        return self.sampling().precision(self.share(), self.se() ** 2, self.measured[2])
 
     def sampling(self) -> Sampling:
         sides = zip(("controls", "cases"), self._sides(), strict=True)
@@ -183,8 +184,9 @@ class MeanOverTime(Evidence):
         # The middle time's controls stand for all, and every case counts at some time.
         middle = ascending[int(np.cumsum(gains).searchsorted(0.5))].sampling()
         sampling = middle._replace(sides=(middle.sides[0], ascending[-1].sampling().sides[1]))
-        variance = ascending[0].cohort.ordered.variance(self._in_time_order)
-        return sampling.precision(self.share(), variance)
+        design, influence = ascending[0].cohort.ordered, self._in_time_order
+        variances = design.variance(influence), design.row_variance(influence)
+        return sampling.precision(self.share(), *variances)
 
     def design(self) -> Design:
         return self.times[0].sampled

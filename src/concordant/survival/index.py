@@ -69,7 +69,8 @@ class Jackknife(Evidence):
             "rows that follow in a comparable pair": self.by_row.follows,
             "rows that lead a comparable pair": self.by_row.leads,
         }
-        return self.sampled.sampling(sides).precision(self.share(), self.variance)
+        variances = self.variance, self.sampled.row_variance(self.influence())
+        return self.sampled.sampling(sides).precision(self.share(), *variances)
 
 
 class Concordance(PairEstimate):

@@ -120,11 +120,15 @@ class GroupScore:
         sampling = self.sampling
         try:
             if name == AUC:
-                return sampling.precision(self.summary.auc, sampling.variance(self.squares[name]))
+                variance, by_rows = (
+                    sampling.variance(self.squares[name]),
+                    self.summary.squared_influence(),
+                )
+                return sampling.precision(self.summary.auc, variance, sum(by_rows))
             _, statistic, measured = self.answers[name]
             squares = self.squares.get(name, measured.squared_influence)
             variance = sampling.variance(squares, pooled=statistic.pooled)
-            return statistic.precision(sampling, measured.share, variance)
+            return statistic.precision(sampling, measured, variance)
         except UndefinedError as error:
             return str(error)
 

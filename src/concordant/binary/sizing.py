@@ -1,0 +1,53 @@
+"""The precision of statistics that rest on a few of the rows, where the plain one is too sure.
+
+The constants were found by simulation, and every term fades as those rows grow in number.
+"""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+from concordant.inference.intervals import score_q
+from concordant.inference.precision import Precision
+from concordant.inference.sampling import Sampling
+
+Variances: TypeAlias = tuple[float, float]
+"""The variance, and what it would be without clusters."""
+
+
+def average_precision(sampling: Sampling, share: float, variances: Variances) -> Precision:
+    """It errs high with few cases. One case can move it the less, the commoner cases are."""
+    controls, cases = sizes = sampling.sizes(*variances)
+    precision = sampling.precision(
+        share, *variances, size=min(sizes) * (1 + cases / (controls + cases))
+    )
+    return _lowered(precision, score_q(share, precision.se, min(sizes) / 2))
+
+
+def partial_area(
+    sampling: Sampling, share: float, variances: Variances, fixed: int, low: float, *_: float
+) -> Precision:
+    """It hangs on the `fixed` class's most extreme rows, and errs high if those are few."""
+    sizes = sampling.sizes(*variances)
+    rows = max(sizes[fixed] * (1 - low), 0.5)
+    size = min(*sizes, rows * sizes[fixed] / 30 / max(share, 1e-3))
+    precision = sampling.precision(share, *variances, size=size)
+    below = precision.q + 1.6 / rows**2 + 0.14 * math.sqrt(low) / rows
+    precision = precision._replace(
+        q=precision.q + 0.7 / rows**3, test_df=min(precision.test_df, 4 * rows + 1)
+    )
+    above = score_q(share, precision.se, min(sizes)) / precision.q
+    return _lowered(precision._replace(lean=(precision.lean[0], precision.lean[1] * above)), below)
+
+
+def _lowered(precision: Precision, q: float) -> Precision:
+    """With this q below the estimate."""
+    below, above = precision.lean
+    return precision._replace(lean=(below * q / precision.q, above))
+
+
+SIZINGS: dict[str, Callable[..., Precision]] = {
+    "average_precision": average_precision,
+    "partial_area": partial_area,
+    "rate_at_rate": partial_area,
+}
