@@ -11,7 +11,7 @@ from concordant.binary.thresholds import brief, score_at
 from concordant.inputs.columns import Array
 from concordant.report.explorer import Bars
 
-_BARS, _NAMED = 40, 5
+_BARS, _NAMED, _FINE = 40, 5, 2000
 _TAIL = 0.002
 """The share of rows at each end that may lie off the axis. They go into the end bars."""
 _CROWDED = 0.3
@@ -27,7 +27,7 @@ def _scales(result: Roc, keys: Array) -> Iterator[tuple[str, Array]]:
         if values.dtype.kind in "mM":
             yield _TIMED, values.view(np.int64).astype(np.float64)
         elif result._scale.categories is None or _fit_floats(values):
-            yield _LINEAR, (places := values.astype(np.float64))
+            yield _LINEAR, (places := values.astype(np.float64, copy=False))
             if places[0] > 0:
                 yield _LOG, np.log10(places)
     yield _RANK, np.arange(keys.size, dtype=np.float64)
@@ -41,25 +41,35 @@ def _fit_floats(categories: Array) -> bool:
 
 
 class Histogram:
-    """Arrays here have an entry for each distinct score, from the lowest."""
+    """A level is the position of a distinct score, from the lowest."""
 
     def __init__(self, result: Roc) -> None:
         self._result, curve = result, result._evidence.outline
-        rising = slice(None, None, -1 if result.lower else 1)
-        self._shares = curve.tally.weight[rising] / curve.totals
-        both = self._shares.mean(axis=1)
-        self._below = np.append(0, np.cumsum(both))
-        for label, places in _scales(result, curve.tally.keys[rising]):
+        keys, points = curve.tally.keys, curve.outline(_FINE)
+        # These few levels are enough to find the tails, and any score that many rows share.
+        levels = points if result.lower else keys.size - points[::-1]
+        below = self._below(levels).mean(axis=0)
+        self._tails = levels[below.searchsorted([_TAIL, 1 - _TAIL])] - 1
+        heaviest = np.diff(below)[np.diff(levels) == 1].max(initial=0)
+        for label, places in _scales(result, keys[::-1] if result.lower else keys):
             self._label, self._places = label, places
-            if self._lay_out() and np.diff(self._below[self._starts]).max() < both.max() + _CROWDED:
+            if self._lay_out() and self._heights().mean(axis=0).max() < heaviest + _CROWDED:
                 break
+
+    def _below(self, levels: Array) -> Array:
+        """[class, i]: the share of the class at lower scores than `levels[i]`."""
+        curve, lower = self._result._evidence.outline, self._result.lower
+        called = curve.reached[:, levels if lower else -1 - levels] / np.c_[curve.totals]
+        return np.asarray(called if lower else 1 - called)
+
+    def _heights(self) -> Array:
+        return np.diff(self._below(self._starts))
 
     def _lay_out(self) -> bool:
         """Cut the axis into bars, if this scale can tell the scores apart."""
-        places, below = self._places, self._below
+        places = self._places
         finite = places.searchsorted(-np.inf, "right"), places.searchsorted(np.inf) - 1
-        ends = below.searchsorted([_TAIL, 1 - _TAIL]) - 1 if self._label != _RANK else finite
-        first, last = np.clip(ends, *finite)
+        first, last = finite if self._label == _RANK else np.clip(self._tails, *finite)
         low, high = float(places[first]), float(places[last])
         if self._label != _RANK and not 1e-9 * max(abs(low), 1e-200) < high - low < 1e300:
             return False
@@ -84,8 +94,7 @@ class Histogram:
         return np.select([points == 0, points == size], [float(not lower), float(lower)], cuts)
 
     def bars(self) -> Bars:
-        reached = np.vstack([(0, 0), np.cumsum(self._shares, axis=0)])
-        controls, cases = np.diff(reached[self._starts], axis=0).T
+        controls, cases = self._heights()
         beyond = self._places[0] < self._edges[0] or self._places[-1] > self._edges[-1]
         label = _LINEAR if self._places.size <= _NAMED else self._label
         return Bars(label, self._ticks(), cases, controls, bool(beyond))
