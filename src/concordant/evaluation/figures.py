@@ -70,12 +70,14 @@ class Figures:
             yield from self._roc(self._curves(time), f" at time {number(time)}", on_page)
 
     def explored(self) -> list[Explored]:
-        curves, about = self._curves(), self._about
+        # Of what format 1 stored, an engine's curve has neither options nor real scores, and a
+        # cut-off lacks the intervals of its ratios.
+        curves, about = [curve for curve in self._curves() if curve.result._options], self._about
         return [
             explore(
                 result,
                 Value.of_row(name, row),
-                _cutoffs(row),
+                [cutoff for cutoff in _cutoffs(row) if "accuracy" in cutoff],
                 _PAGE_STOPS // max(2, len(curves)),
                 about["level"],
                 "wilson" if about["interval"] == "wald" else "score",
