@@ -81,7 +81,7 @@ def _top_rows(head: str, stated: str | None) -> Iterator[tuple[tuple[int, int, s
     # Spaces come last, as they also split a title. Runs of them would hide empty cells.
     for line in lines:
         if not set(marks).intersection(bare := re.sub('"[^"]*"', "x", line[0])):
-            tries.append((line, stated or ("," if re.search("^ |  ", bare) else " ")))
+            tries.append((line, stated or ("," if "  " in bare else " ")))
     for line, mark in tries:
         cells, end = split_row(head, line.start(), mark)
         yield (line.start(), end, mark), list(map(unquoted, cells) if '"' in line[0] else cells)
@@ -112,8 +112,8 @@ def _has_row_names(
 ) -> bool:
     """Whether the cell without a header is the first, as R writes it, and not the last."""
 
-    def fits(shift: int) -> bool:
-        for at, kind in roles.values():
+    def fits(shift: int, checked: list[Role]) -> bool:
+        for at, kind in checked:
             cells = [cell for row in rows if (cell := unquoted(row[at + shift])) not in MISSING]
             if kind in ("number", "amount") and 2 * sum(map(is_numeral, cells)) < len(cells):
                 return False
@@ -121,12 +121,14 @@ def _has_row_names(
                 return False
         return True
 
-    names = [row[0] for row in rows]
-    if len(set(names)) < len(names):
+    names, wanted = [row[0] for row in rows], sorted(r for r in roles.values() if r.kind != "name")
+    # R leaves a date and its time unquoted, so that a space makes two cells of them.
+    has_time = separator == " " and any(re.match(r"\d\d:\d\d", cell) for cell in rows[0])
+    if has_time or len(set(names)) < len(names):
         return False
     # R quotes every header and row name, and no number.
     quotes = all(cell.startswith('"') for cell in (*header, *names))
     if quotes and any(is_numeral(cell) and '"' not in cell for row in rows for cell in row):
-        return fits(1) or not fits(0)
-    # Among commas, a decimal comma would also add a cell.
-    return (quotes or separator != ",") and fits(1) and not fits(0)
+        return fits(1, wanted) or not fits(0, wanted)
+    # A decimal comma would also add a cell, but would leave the first wanted column in place.
+    return fits(1, wanted) and not fits(0, wanted[:1] if separator == "," else wanted)
