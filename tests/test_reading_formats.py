@@ -143,6 +143,30 @@ def test_partition_columns_are_columns(part):
     assert len(results("out", by=["k", "m"], nan_policy="omit")) == 3
 
 
+def test_partition_values_stay_as_they_were_written():
+    write({f"out/k={k}/m=__HIVE_DEFAULT_PARTITION__/part": PARQUET for k in ("007", "07")})
+    assert sorted(results("out", "group", by="k")) == [("007",), ("07",)]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "message"),
+    [
+        ("10%;a", "30;a", "Only some files write"),
+        ("950;a", "1.200;a", "decimals or thousands"),
+        ("1;7", "2;7.0", "both '7' and"),
+    ],
+)
+def test_spellings_that_one_file_could_not_mix_are_refused_across_files(one, other, message):
+    write({"a": f"y;s;g\n0;{one}".encode(), "b": f"y;s;g\n1;{other}".encode()})
+    with pytest.raises(cd.InputError, match=message):
+        results(["a", "b"], by="g")
+
+
+def test_a_workbooks_true_numbers_are_never_taken_for_thousands():
+    FRAME.assign(s=[1.234, 2, 3, 4.125]).to_excel("a.xlsx")
+    assert read("a.xlsx", s="amount")[0].table["s"].to_pylist() == [1.234, 2, 3, 4.125]
+
+
 def test_the_outcome_may_be_a_partition_column():
     FRAME.assign(y=FRAME.y == 1).to_parquet("out", partition_cols=["y"])
     assert results("out") == [(0.75, 4)]

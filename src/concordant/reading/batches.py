@@ -42,6 +42,8 @@ class Batch:
     from_text: bool = False
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    in_percent: Mapping[str, bool] = field(default_factory=dict)
+    """For each column that had numbers as text, whether they were percentages."""
 
     def columns(self) -> dict[str, Column]:
         return {key: self.column(key) for key in self.table.column_names}
@@ -66,18 +68,12 @@ class Batch:
 
         return locate
 
-    def split(self, most_rows: int) -> Iterator["Batch"]:
-        """A batch of one origin, in parts of at most so many rows and about `BATCH_BYTES`."""
-        (origin,), step = self.origins, min(most_rows, _rows_that_fit(self.table))
-        for start in range(0, self.table.num_rows, step):
-            part = replace(origin, numbers=origin.numbers[start : start + step])
-            yield replace(self, table=self.table.slice(start, step), origins=(part,))
-
-
-def _rows_that_fit(table: Any) -> int:
-    """Rows in each of the fewest equal parts that keep within `BATCH_BYTES`."""
-    parts = table.nbytes // BATCH_BYTES + 1
-    return int(table.num_rows // parts + 1)
+    def split(self, rows: int) -> Iterator["Batch"]:
+        """A batch of one origin, in parts of at most so many rows."""
+        (origin,) = self.origins
+        for start in range(0, self.table.num_rows, rows):
+            part = replace(origin, numbers=origin.numbers[start : start + rows])
+            yield replace(self, table=self.table.slice(start, rows), origins=(part,))
 
 
 def _without_views(kind: Any) -> Any:
@@ -88,11 +84,12 @@ def _without_views(kind: Any) -> Any:
 
 
 def _in_parts(tables: Iterable[Any]) -> Iterator[Any]:
+    """Each table in the fewest equal parts that keep within `BATCH_BYTES`."""
     for table in tables:
         for at, column in enumerate(table.columns):
             if (kind := _without_views(column.type)) != column.type:
                 table = table.set_column(at, table.field(at).with_type(kind), column.cast(kind))
-        step = _rows_that_fit(table)
+        step = table.num_rows // (table.nbytes // BATCH_BYTES + 1) + 1
         yield from (table.slice(start, step) for start in range(0, table.num_rows, step))
 
 

@@ -70,7 +70,8 @@ class CellReader:
             if len(block.origin.numbers):
                 table = pa.table({key: self.read(key, block) for key in self._roles})
                 totals.add(block, table)
-                yield Batch(table, (block.origin,), True, kinds)
+                signs = {k: r.percent for k, r in self._numbers.items() if r.percent is not None}
+                yield Batch(table, (block.origin,), True, kinds, in_percent=signs)
         totals.refuse_if_last()
         self.finish()
 
@@ -125,13 +126,12 @@ def refuse_respellings(batch: Batch, seen: dict[tuple[str, str], str]) -> None:
     for key in (key for key, kind in batch.kinds.items() if kind == "name"):
         names = batch.table[key].chunk(0)
         for name in names.dictionary.to_pylist() if len(names.dictionary) <= _TYPED_NAMES else ():
-            first = seen.setdefault(
-                (key, folded(name).rstrip(".") if len(name) > 2 else name), name
-            )
+            loose = re.sub(r"\.0?$", "", folded(name)) if len(name) > 2 else name
+            first = seen.setdefault((key, loose), name)
             if first != name:
                 raise InputError(
                     "`{key}` has both {value} and, at {where}, {other}. If they are one name, "
-                    "spell it one way. If not, make them differ by more than case or a full stop.",
+                    "spell it one way. If not, make them differ by more than case or ending.",
                     key=key,
                     value=quoted(first),
                     where=batch.locator()(names.to_pylist().index(name)),

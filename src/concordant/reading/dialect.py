@@ -68,7 +68,7 @@ class Dialect:
             for cells, end in {split_row(text, start, self.separator, way) for way in (True, False)}
             if len(cells) == self.width
             and all(re.fullmatch(_DOUBLED, cell) for cell in cells if cell.startswith('"'))
-            and self.rows_within(text[start:end]) < 2
+            and (text.count("\n", start, end) == 1 or self.rows_within(text[start:end]) < 2)
         }
 
     def rows_within(self, text: str) -> int:
@@ -76,6 +76,8 @@ class Dialect:
         return sum(self._is_data(line + "\n") for line in text.split("\n")[:-1])
 
     def _is_data(self, line: str) -> bool:
+        if line.count(self.separator) < self.width - 1:
+            return False
         ways = (line, True), (line, False), (line.replace('"', ""), False)
         return any(
             not self.numeric

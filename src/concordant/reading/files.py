@@ -78,6 +78,7 @@ class _Table:
         self.files, self._options = files, options
         self._formats: dict[Path, tuple[str, Path]] = {}
         self._spellings: dict[tuple[str, str], str] = {}
+        self._in_percent: dict[str, bool] = {}
         self._value_labels: dict[str, dict[Any, str]] = {}
 
     def read(self, path: Path, selection: Selection) -> Iterator[Batch]:
@@ -108,6 +109,11 @@ class _Table:
             from concordant.reading.cells import refuse_respellings
 
             refuse_respellings(batch, self._spellings)
+        for key, percent in batch.in_percent.items():
+            if self._in_percent.setdefault(key, percent) != percent:
+                raise InputError(
+                    "Only some files write `{key}` as percentages. Write all alike.", key=key
+                )
         for key, words in batch.value_labels.items():
             known = self._value_labels.setdefault(key, {})
             for code, word in words.items():
@@ -135,7 +141,7 @@ class _Table:
 
 
 def _partition_cell(value: int | str | None, kind: Kind, from_text: bool) -> Any:
-    """Arrow gives a partition column as whole numbers if it can, and otherwise as text."""
+    """One cell, in the type that the reader of the file would have given it."""
     cell = pa.array([label_value(value) if kind == "label" and isinstance(value, str) else value])
     if kind in ("number", "amount"):
         return cell.cast(pa.float64())

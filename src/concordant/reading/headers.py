@@ -1,10 +1,8 @@
 """Finding the requested columns among a table's names."""
 
 import difflib
-import heapq
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import Any, TypeVar
 
 from concordant.inputs.errors import InputError, listed, quoted
@@ -29,7 +27,8 @@ def column_positions(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
         alike.setdefault(folded(name), []).append(position)
     for column in wanted:
         if folded(column) not in alike:
-            near = [names[alike[name][0]] for name in _near(folded(column), alike)]
+            close = difflib.get_close_matches(folded(column), alike, cutoff=0.5)
+            near = [names[alike[name][0]] for name in close]
             error = MissingColumnError(
                 "There is no column {value}. {hint}The columns are {values}.",
                 value=quoted(column),
@@ -50,13 +49,6 @@ def column_positions(names: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
             )
         positions.append(found[0])
     return positions
-
-
-def _near(name: str, names: Iterable[str]) -> list[str]:
-    """difflib is slow, so it sees only the names that share the most pairs of letters."""
-    pairs = set(pairwise(name))
-    likely = heapq.nlargest(200, names, lambda other: len(pairs.intersection(pairwise(other))))
-    return difflib.get_close_matches(name, likely, cutoff=0.5)
 
 
 def find_header(

@@ -54,11 +54,9 @@ def chained(key: str, parts: list[Any], kind: Kind | None, from_text: bool = Fal
 
 def _common_type(key: str, types: list[Any], from_text: bool) -> Any:
     types = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in types]
-    if all(map(is_numeric, types)):
-        return pa.int64() if all(map(pa.types.is_integer, types)) else pa.float64()
-    if from_text or all(map(is_text, types)):
+    if all(map(is_text, types)) or (from_text and not all(map(is_numeric, types))):
         return pa.dictionary(pa.int32(), pa.string())
-    try:  # such as times in two units, or decimals of two widths
+    try:  # such as integers and floats, or times in two units
         schemas = [pa.schema({key: kind}) for kind in types]
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]
     except pa.ArrowException:

@@ -2,12 +2,15 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from concordant.inputs.errors import InputError, quoted
 
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _LOGS = {
     "_delta_log": "a Delta",
     "metadata/*.metadata.json*": "an Iceberg",
@@ -66,29 +69,30 @@ def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
 
 
 def _parts(folder: Path) -> dict[Path, Part]:
-    """Arrow finds the files and their partitions. It opens none, so the format is of no account."""
-    import pyarrow.dataset as ds
-    from pyarrow import ArrowException, fs
+    import pyarrow as pa
+    import pyarrow.dataset
 
     top = folder.resolve()
     _refuse_logged(top, top)
-    try:
-        factory = ds.FileSystemDatasetFactory(
-            fs.LocalFileSystem(),
-            fs.FileSelector(top.as_posix(), recursive=True),
-            ds.IpcFileFormat(),
-            ds.FileSystemFactoryOptions(partitioning=ds.HivePartitioning.discover()),
-        )
-        dataset = factory.finish(factory.inspect(fragments=0))
-    except (OSError, ArrowException) as error:
+    try:  # with a schema, Arrow lists the parts without opening one
+        listed = pa.dataset.dataset(str(top), schema=pa.schema([])).files
+    except OSError as error:
         raise InputError("The folder cannot be read: {error}", error=quoted(str(error))) from None
+    # Spark writes an empty file for a part without rows.
+    below = [Path(path).relative_to(top) for path in listed if os.path.getsize(path)]
+    given = {path: _partitions(path) for path in below}
+    # Arrow's own guess of their types would make one group of 007 and 07.
+    pairs = {pair for columns in given.values() for pair in columns.items()}
+    text = {key for key, value in pairs if not re.fullmatch(r"0|-?[1-9]\d{0,17}", value or "0")}
     return {
-        folder / Path(part.path).relative_to(top): Part(
-            folder, ds.get_partition_keys(part.partition_expression)
-        )
-        for part in dataset.get_fragments()
-        if os.path.getsize(part.path)  # Spark writes an empty file for a part without rows
+        folder / path: Part(folder, {k: v if k in text else v and int(v) for k, v in held.items()})
+        for path, held in given.items()
     }
+
+
+def _partitions(path: Path) -> dict[str, str | None]:
+    pairs = (map(unquote, name.split("=", 1)) for name in path.parent.parts if "=" in name)
+    return {key: None if value in ("", _HIVE_NULL) else value for key, value in pairs}
 
 
 def _matches(pattern: str) -> list[Path]:

@@ -1,6 +1,6 @@
 """One outcome and every numeric column of a file, for screening."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,7 @@ def read_numeric(
             raise InputError("There are no rows to rank: the table is empty.")
         return _gathered(batches)
     except InputError as error:
-        raise error.reworded(_Terms(outcome)) from None
+        raise error.reworded(_Terms(outcome=f"column {quoted(outcome)}")) from None
 
 
 def _gathered(batches: list[Batch]) -> NumericTable:
@@ -116,19 +116,11 @@ def _as_floats(key: str, part: Any) -> Any:
     return floats
 
 
-class _Terms(Mapping[str, str]):
+class _Terms(dict[str, str]):
     """What messages call the columns, whose names are not known beforehand."""
 
-    def __init__(self, outcome: str) -> None:
-        self._outcome = outcome
+    def __contains__(self, key: object) -> bool:
+        return key == "outcome" or str(key).startswith(_PREFIX)
 
-    def __getitem__(self, key: str) -> str:
-        if key != "outcome" and not key.startswith(_PREFIX):
-            raise KeyError(key)
-        return f"column {quoted(self._outcome if key == 'outcome' else key.removeprefix(_PREFIX))}"
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(["outcome"])
-
-    def __len__(self) -> int:
-        return 1
+    def __missing__(self, key: str) -> str:
+        return f"column {quoted(key.removeprefix(_PREFIX))}"
