@@ -33,6 +33,17 @@ assert_type(curve.bootstrap(lambda again: again.ks), cd.Bootstrap)
 assert_type(cd.concordance(y, predicted=score).pairs, cd.PairCounts)
 assert_type(cd.compare(curve, curve, paired=True), cd.Comparison)
 assert_type(cd.compare(dynamic, dynamic, paired=True), cd.TimeComparison)
+assert_type(curve.estimate_sensitivity(specificity=0.9), cd.Estimate)
+assert_type(cd.compare(dynamic.estimate_mean(), curve, paired=False), cd.Comparison)
+assert_type(cd.compare_many([curve, curve], paired=True), cd.ManyComparison)
+assert_type(cd.pool([curve, curve], across="samples"), cd.PooledEstimate)
+assert_type(cd.pool({"a": curve}, across="imputations"), cd.Estimate)
+assert_type(cd.adjusted_auc(y, score, covariates=columns), cd.Estimate)
+assert_type(cd.reader_study(y, score, reader=y, case=y).compare(), cd.Comparison)
+assert_type(cd.multiclass_roc(y, columns), cd.MulticlassRoc)
+assert_type(cd.screen(y, columns), cd.Screen)
+assert_type(cd.Accumulator().result(), cd.Roc)
+assert_type(cd.Accumulator(classes=3).result(), cd.MulticlassRoc)
 assert_type(cd.evaluate("rows.csv", outcome="y", scores="s"), cd.Report)
 
 
@@ -53,6 +64,8 @@ cd.roc("outcome", score)  # type: ignore[arg-type]
 cd.roc(y, np.float64(0.5))  # type: ignore[arg-type]
 cd.roc(y, {0.1, 0.2})  # type: ignore[arg-type]
 cd.roc(y, score, sample_weight=2)  # type: ignore[arg-type]
+cd.pool([curve, curve], across="centres")  # type: ignore[call-overload]
+curve.best_threshold().ci("recall")  # type: ignore[arg-type]
 cd.no_such_function  # type: ignore[attr-defined]
 """
 

@@ -11,7 +11,7 @@ import concordant
 project, release = "concordant", concordant.__version__
 extensions = ["myst_parser", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 root_doc = "README"
-include_patterns = ["*.md", "docs/**.md", "docs/**.rst", "examples/*.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**.md", "docs/**.rst", "examples/*.md"]
 exclude_patterns = [".*", "docs/site/templates"]
 templates_path = [str(Path(__file__).with_name("templates"))]
 
