@@ -1,6 +1,7 @@
 """Each statistic as an estimate: its influence is its derivative, and its error follows."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import oracles
@@ -11,6 +12,10 @@ from scipy import stats
 from sklearn import metrics
 
 import concordant as cd
+from concordant.binary import statistics
+from concordant.binary.asking import Question
+from concordant.binary.measuring import Statistic
+from concordant.inference.estimate import Measure
 from concordant.pairs.two_classes import tally
 
 STATISTICS = {
@@ -236,3 +241,20 @@ def test_several_dynamic_aucs_are_compared_at_each_time(rng):
     many = cd.compare_many(results, paired=True)
     at_one = cd.compare_many([result.roc(1) for result in results], paired=True)
     assert (many.pvalue[1], many.by_time[1].contrasts) == (at_one.pvalue, at_one.contrasts)
+
+
+def test_the_manuals_recipe_adds_a_statistic(rows, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs/architecture.md").read_text(encoding="utf-8")
+    names, (y, score, weight, _) = dict(vars(statistics)), rows
+    exec(page.split("```py\n")[1].split("```")[0], names)
+    monkeypatch.setitem(statistics.FUNCTIONS, "mean_square_fpr", names["mean_square_fpr"])
+    monkeypatch.setattr(tally, "_RANGE_LEVELS", 4)
+
+    def by_hand(w):
+        rates = [np.average(score[~y] >= case, weights=w[~y]) for case in score[y]]
+        return np.average(np.square(rates), weights=w[y])
+
+    question = Question(Measure("Mean square"), Statistic("mean_square_fpr"))
+    result = cd.roc(y, score, sample_weight=weight)._answer(question)
+    assert result.estimate == approx(by_hand(weight))
+    assert result.influence == approx(derivative(by_hand, weight), abs=1e-8)

@@ -213,7 +213,7 @@ class Roc(PairEstimate):
 
     @property
     def ks(self) -> float:
-        """The Kolmogorov-Smirnov statistic, the largest |tpr - fpr|."""
+        """The Kolmogorov-Smirnov statistic, the largest gap between `tpr` and `fpr`."""
         return float(np.abs(self.tpr - self.fpr).max())
 
     @property
