@@ -9,12 +9,12 @@ from concordant.cli.command import Command
 def compile_kernels() -> None:
     """Compile the kernels now, so that later processes need not.
 
-    It runs the common calls on simulated rows, which takes a few minutes. Numba keeps the kernels
+    It runs the common calls on simulated rows, which takes about a minute. Numba keeps the kernels
     beside the package, or in NUMBA_CACHE_DIR if that is set.
 
     \b
     Example, in a Dockerfile:
-      ENV NUMBA_CPU_NAME=generic
+      ENV NUMBA_CACHE_DIR=/opt/kernels
       RUN concordant compile
     """
     from concordant.cli.rehearsal import rehearse

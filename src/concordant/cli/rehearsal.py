@@ -49,6 +49,7 @@ def _call_functions(labels: Array, scores: Array, amounts: Array, groups: Array)
         curves = [cd.roc(labels, each, sample_weight=weight) for each in (scores, amounts)]
         curves[0].ci()
         curves[0].best_threshold()
+        curves[0].estimate_average_precision().ci()
         cd.compare(curves[0], curves[1], paired=True)
         for times in amounts, np.ceil(amounts):
             cd.c_index(times, labels, risk=scores, sample_weight=weight)
@@ -65,11 +66,18 @@ def _call_functions(labels: Array, scores: Array, amounts: Array, groups: Array)
 
 def _evaluate_files(rng: np.random.Generator) -> None:
     rows = np.arange(_DEALT_ROWS)
-    columns = {"y": rows % 3 == 0, "a": rng.random(rows.size), "b": rows % 1000, "g": rows % 100}
-    columns["user"] = (rows % 10**4).astype(str)
+    columns = {
+        "y": rows % 3 == 0,
+        "a": rng.normal(size=rows.size),
+        "b": rows % 1000,
+        "g": rows % 100,
+    }
+    columns["user"] = (rows // 10).astype(str)
+    columns["half"] = rows % 2
     with tempfile.TemporaryDirectory() as scratch:
         for size in 1000, rows.size:
             pq.write_table(pa.table(columns)[:size], path := Path(scratch, "rows.parquet"))
             cd.evaluate(path, outcome="y", scores="a")
             cd.evaluate(path, outcome="y", scores=["a", "b"], by="g")
-            cd.evaluate(path, outcome="y", scores=["a", "b"], within="user")
+            cd.evaluate(path, outcome="y", scores="a", within="user")
+            cd.evaluate(path, outcome="y", scores=["a", "b"], by="half", cluster="g")

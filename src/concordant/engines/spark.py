@@ -38,7 +38,9 @@ class Cluster:
         """The frame without its lineage, so that a lost copy fails the job and is not re-read."""
         frame = frame.localCheckpoint(eager=eager)
         if not _is_remote(frame):  # Spark Connect frees a checkpoint along with its frame
-            self._cleanup.callback(frame._jdf.logicalPlan().rdd().unpersist, False)
+            # By its number, since the RDD's own method would log a warning each time.
+            context, held = frame.sparkSession.sparkContext, frame._jdf.logicalPlan().rdd()
+            self._cleanup.callback(context._jsc.sc().unpersistRDD, held.id(), False)
         return frame
 
     def collect(self, frame: Any, work: Callable[[Iterator[Any]], Result]) -> Iterator[Result]:

@@ -265,7 +265,7 @@ def _run(task: Task, data: Any, options: FileOptions, budget: Budget) -> Report:
 
 def _report(task: Task, results: Results, from_text: bool, sources: list[Path]) -> Report:
     by, rows = task.variables.by, Tabulator(task)
-    period = arrange(results, from_text) if by else None
+    period = arrange(results, from_text, task.variables.period is not None) if by else None
     tests = list(rows.group_tests(results)) if by else []
     dropped = (results.overall or results.groups)[0].sizes["dropped"]
     about = About(
@@ -278,7 +278,7 @@ def _report(task: Task, results: Results, from_text: bool, sources: list[Path]) 
         interval=task.inference.interval,
         null=task.inference.null,
         by=list(by),
-        period=by[0] if task.variables.period else None if period is None else by[period],
+        period=None if period is None else by[period],
     )
     return Report(
         rows.estimates(results.groups),

@@ -50,15 +50,19 @@ def _as_objects(labels: Array) -> list[Any]:
     return list(labels if labels.dtype.kind == "m" else labels.tolist())
 
 
-def arrange(results: Results, from_text: bool) -> int | None:
-    """Sort the groups and give them plain labels. Returns the first column of periods, if any."""
+def arrange(results: Results, from_text: bool, cut: bool) -> int | None:
+    """Sort the groups and give them plain labels. Returns the first column of periods, if any.
+
+    Whole numbers `from_text` become integers, but for the years that dates were `cut` into.
+    """
     columns = zip(*(result.labels for result in results.groups), strict=True)
-    ranks, written, period = [], [], None
+    ranks, written, period = [], [], 0 if cut else None
     for number, (column, levels) in enumerate(zip(columns, results.levels, strict=True)):
         labels = [label for label in dict.fromkeys(column) if label is not None]
         if len({isinstance(label, str) for label in labels}) > 1:
             raise InputError(f"`by[{number}]` has different types in different files.")
-        whole = from_text and all(_WHOLE_NUMBER.fullmatch(str(label)) for label in labels)
+        typed = from_text and not (cut and number == 0)
+        whole = typed and all(_WHOLE_NUMBER.fullmatch(str(label)) for label in labels)
         plain = {label: int(label) if whole else _plain(label) for label in labels}
         starts = None if whole else period_starts(labels)
         if starts and period is None:

@@ -39,7 +39,7 @@ class Layout:
             )
             yield from self._estimates(measure, rows, together, time)
             of = " of the dynamic AUC" if timed else ""
-            yield from self._comparisons("Paired comparisons" + of, compared, time)
+            yield from self._comparisons("Paired comparisons" + of, compared, {}, time)
             yield from self._group_tests(
                 f"Do the groups differ{of.replace(' of ', ' in ')}?", tested, time
             )
@@ -47,7 +47,7 @@ class Layout:
         yield from self._cutoffs(_nested(results, "cutoffs"), _nested(overall, "cutoffs"))
         others = _nested(comparisons, "measures")
         what: Cells = {"Measure": cell("measure", str)}
-        yield from self._comparisons("Paired comparisons of other measures", others, what)
+        yield from self._comparisons("Paired comparisons of other measures", others, what, {})
 
     def _table(
         self, title: str, rows: list[Row], overall: list[Row], names: Cells, numbers: Cells
@@ -70,9 +70,15 @@ class Layout:
                 numbers[header] = cell(key, "{:,}".format)
         return self._table(measure, rows, overall, self._score, numbers)
 
-    def _comparisons(self, title: str, rows: list[Row], what: Cells) -> Iterator[TextTable]:
+    def _comparisons(
+        self, title: str, rows: list[Row], what: Cells, time: Cells
+    ) -> Iterator[TextTable]:
         names = {"A": cell("a", visible), "B": cell("b", visible)} | self._group | what
-        numbers = {"A - B": point("difference"), self._ci: interval(), "p": cell("pvalue", p_value)}
+        numbers = time | {
+            "A - B": point("difference"),
+            self._ci: interval(),
+            "p": cell("pvalue", p_value),
+        }
         several = len({(row["a"], row["b"]) for row in rows}) > 1
         if several:
             numbers["Holm p"] = cell("adjusted_pvalue", p_value)
