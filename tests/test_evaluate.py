@@ -167,6 +167,7 @@ def test_cut_offs_and_partial_areas_reach_the_report(frame):
         ({"period": "month", "by": "site"}, "must hold dates.*column 'site' has '...th'"),
         ({"grades": {"site": ["north"]}}, "`grades` names 'site'"),
         ({"scores": "site", "grades": {"site": ["north"]}}, "'south' at .* not among its `grades`"),
+        ({"scores": "site", "grades": {"site": {"north", "south"}}}, "`grades` must list"),
         ({"threshold": {"b": 1}}, "`threshold` names 'b'"),
         ({"threshold": [1, 2]}, "`threshold` must be one value"),
         ({"sensitivity": [0.9, 0.9]}, "one rate twice"),

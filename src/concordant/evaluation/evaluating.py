@@ -198,9 +198,9 @@ def evaluate(
         refuse_given(
             "needs `event`",
             weighting=not (isinstance(weighting, str) and weighting == "harrell"),
-            tau=tau,
+            tau=tau is not None,
             entry=entry,
-            cause=cause,
+            cause=cause is not None,
             censored=censored is not None,
             censoring=censoring,
             times=times,

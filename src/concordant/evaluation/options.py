@@ -1,6 +1,6 @@
 """The parts of a request that every kind of outcome shares, checked before any row is read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -62,7 +62,8 @@ class Variables:
         if not isinstance(self.grades, Mapping):
             raise InputError("`grades` must be a dict from a column to its grades, lowest first.")
         for grades in self.grades.values():
-            if not is_several(grades) or len(set(map(str, grades))) != len(grades):
+            in_order = is_several(grades) and not isinstance(grades, Set | Mapping)
+            if not in_order or len({str(g) for g in grades if not is_several(g)}) != len(grades):
                 raise InputError("`grades` must list each of a column's grades once, lowest first.")
         check_choice("nan_policy", self.nan_policy, ("raise", "omit"))
         check_choice("period", self.period, (None, "month", "quarter", "year"))

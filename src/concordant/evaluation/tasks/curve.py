@@ -64,7 +64,7 @@ class CurveRequest:
         if self.cost is not None and positive_number("cost", self.cost) != 1 and not self.best:
             raise InputError("`cost` needs `best`.")
         if self.prevalence is not None:
-            number_between("prevalence", self.prevalence)
+            object.__setattr__(self, "prevalence", number_between("prevalence", self.prevalence))
         if not self._chooses:
             why = "needs a cut-off chosen by `best`, `sensitivity` or `specificity`"
             refuse_given(why, n_resamples=self.n_resamples)
@@ -164,7 +164,9 @@ class CurveRequest:
                 key: None if found[key] is None else scale.value(found[key] / area._measure.span)
                 for key in ("estimate", "low", "high")
             }
-            row = {"axis": axis, "from": bounds[0], "to": bounds[1]} | _prefixed("area", found)
+            row = {"axis": axis, "from": float(bounds[0]), "to": float(bounds[1])} | _prefixed(
+                "area", found
+            )
             values.setdefault("partial_auc", []).append(
                 row | _prefixed("standardized", standardised)
             )
@@ -206,9 +208,7 @@ class CurveRequest:
         if self.ks:
             yield "The Kolmogorov-Smirnov statistic is the largest gap between the classes' curves."
         if ranges := self._ranges():
-            over = " and ".join(
-                f"{axis} {low:g} to {high:g}" for axis, (low, high) in ranges.items()
-            )
+            over = " and ".join(f"{axis} {low} to {high}" for axis, (low, high) in ranges.items())
             yield (
                 f"Partial areas over {over} had standard errors from their influence function, and "
                 "were also standardised by the method of McClish (1989)."
