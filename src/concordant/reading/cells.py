@@ -15,7 +15,7 @@ from concordant.reading.headers import folded
 from concordant.reading.labels import label_value
 from concordant.reading.numbers import NumberReader
 from concordant.reading.selection import Role
-from concordant.reading.spelling import MISSING, is_numeral, raw_bytes, trimmed
+from concordant.reading.spelling import MISSING, are_empty, is_numeral, raw_bytes, trimmed
 
 TOTALS = r"(?i)\b(?:grand |sub-?)?(?:(?P<sum>totals?|sum)|mean|average)\b"
 _TYPED_NAMES = 200
@@ -29,7 +29,7 @@ def empty_rows(columns: Iterable[Any]) -> Any:
         cells = column if rows is None else column.take(rows)
         if raw_bytes(cells).min(initial=255) <= ord(" "):
             cells = pc.ascii_trim_whitespace(cells)
-        found = np.flatnonzero(pc.binary_length(cells).to_numpy() == 0)
+        found = np.flatnonzero(are_empty(cells))
         rows = found if rows is None else rows[found]
         if not rows.size:
             break
@@ -109,7 +109,7 @@ def _names(text: Any) -> Any:
 
 def _labels(text: Any) -> Any:
     digits = raw_bytes(text) - np.uint8(ord("0"))
-    if digits.size == len(text) and digits.max() <= 1 and pc.binary_length(text).to_numpy().all():
+    if digits.size == len(text) and digits.max() <= 1 and not are_empty(text).any():
         return pa.array(digits.view(np.int8))
     names = _names(text)
     values = []

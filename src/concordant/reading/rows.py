@@ -12,21 +12,22 @@ import pyarrow as pa
 import pyarrow.csv
 
 from concordant.inputs.errors import InputError, quoted
-from concordant.pairs.runtime.threads import map_threads, one_ahead
+from concordant.pairs.runtime.threads import cores, map_threads, one_ahead
 from concordant.reading.batches import Origin
 from concordant.reading.cells import TOTALS, Block, empty_rows
 from concordant.reading.dialect import Dialect
 
 _LONGEST_ROW = 2**26
-_PIECES_AT_ONCE = 4
+_MOST_PIECES = 4
 
 
 def in_pieces(stream: IO[str], size: int) -> Iterator[str]:
     """The text in pieces of whole lines."""
     while piece := stream.read(size):
         if len(end := stream.readline(_LONGEST_ROW)) == _LONGEST_ROW:
-            raise InputError("The file has a line longer than 64 MB.")
-        yield piece + (end if (end or piece).endswith("\n") else end + "\n")
+            raise InputError("The file has a line of more than 64 million characters.")
+        piece += end
+        yield piece if piece.endswith("\n") else piece + "\n"
 
 
 @dataclass
@@ -55,7 +56,7 @@ class RowParser:
             raise open_quote(self.next_row, self.file)
 
     def _guesses(self, pieces: Iterator[str]) -> Iterator[Iterable[tuple[str, Any]]]:
-        while group := list(islice(pieces, _PIECES_AT_ONCE)):
+        while group := list(islice(pieces, min(cores(), _MOST_PIECES))):
             cells = map_threads(self._wanted_columns, group, sum(map(len, group)))
             yield zip(group, cells, strict=True)
 
@@ -129,7 +130,8 @@ class RowParser:
                 check_utf8=False,
             ),
         )
-        return {at: cells.chunk(0) for at, cells in zip(wanted, table.columns, strict=True)}
+        chunks = (chunk for column in table.columns for chunk in column.chunks)  # one in each
+        return dict(zip(wanted, chunks, strict=True))
 
 
 def _count_lines(text: str) -> int:

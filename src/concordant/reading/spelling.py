@@ -20,11 +20,17 @@ def is_numeral(cell: str) -> bool:
     return _NUMERAL.fullmatch(cell.strip().strip('"')) is not None
 
 
+def _bounds(cells: Any) -> Array:
+    return np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :][: len(cells) + 1]
+
+
 def raw_bytes(cells: Any) -> Array:
     """All the cells' bytes, whose least and greatest often rule out a cell-by-cell search."""
-    _, offsets, data = cells.buffers()
-    ends = np.frombuffer(offsets, np.int32)[[cells.offset, cells.offset + len(cells)]]
-    return np.frombuffer(data or b"", np.uint8)[ends[0] : ends[1]]
+    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)[slice(*_bounds(cells)[[0, -1]])]
+
+
+def are_empty(cells: Any) -> Array:
+    return np.equal(_bounds(cells)[1:], _bounds(cells)[:-1])
 
 
 def trimmed(text: Any) -> Any:
