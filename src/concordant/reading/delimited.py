@@ -20,8 +20,8 @@ from concordant.reading.rows import RowParser, in_pieces, open_quote
 from concordant.reading.selection import FileOptions, Role, Selection
 from concordant.reading.spelling import MISSING, is_numeral
 
-_BLOCK_BYTES = 2**22
-_COLUMNS_PER_BLOCK = 300
+_BLOCK_BYTES = 3 * 2**20
+_COLUMNS_PER_BLOCK = 200
 """Each column costs a fixed time in each block, so wider selections get larger blocks."""
 _SAMPLE_ROWS = 50
 _SEPARATORS = ",;\t|"

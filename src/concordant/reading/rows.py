@@ -12,13 +12,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from concordant.inputs.errors import InputError, quoted
-from concordant.pairs.runtime.threads import cores, map_threads, one_ahead
+from concordant.pairs.runtime.threads import map_threads, one_ahead
 from concordant.reading.batches import Origin
 from concordant.reading.cells import TOTALS, Block, empty_rows
 from concordant.reading.dialect import Dialect
 
 _LONGEST_ROW = 2**26
-_MOST_PIECES = 4
+_PIECES_AT_ONCE = 2
+"""More would only wait, in memory, for the one thread that turns their cells into numbers."""
 
 
 def in_pieces(stream: IO[str], size: int) -> Iterator[str]:
@@ -42,41 +43,42 @@ class RowParser:
     def blocks(self, pieces: Iterator[str]) -> Generator[Block, None, None]:
         """`rest` is a row that the last piece left open, and voids the guess about the next."""
         rest = ""
-        with closing(one_ahead(self._guesses(pieces))) as guesses:
+        with closing(one_ahead(self._guesses(map(str.encode, pieces)))) as guesses:
             for piece, cells in chain.from_iterable(guesses):
                 if cells and not rest:
                     yield Block(cells, self._next_rows(len(cells[self.wanted[0]])))
                     continue
-                rows, rest = self.dialect.whole_rows(rest + piece)
+                rows, rest = self.dialect.whole_rows(rest + piece.decode())
                 if rows:
-                    yield self._all_columns(rows)
+                    yield self._all_columns(rows.encode())
                 if len(rest) > _LONGEST_ROW:
                     break
         if rest:
             raise open_quote(self.next_row, self.file)
 
-    def _guesses(self, pieces: Iterator[str]) -> Iterator[Iterable[tuple[str, Any]]]:
-        while group := list(islice(pieces, min(cores(), _MOST_PIECES))):
+    def _guesses(self, pieces: Iterator[bytes]) -> Iterator[Iterable[tuple[bytes, Any]]]:
+        while group := list(islice(pieces, _PIECES_AT_ONCE)):
             cells = map_threads(self._wanted_columns, group, sum(map(len, group)))
             yield zip(group, cells, strict=True)
 
-    def _wanted_columns(self, piece: str) -> dict[int, Any] | None:
+    def _wanted_columns(self, piece: bytes) -> dict[int, Any] | None:
         """The quick way, which guesses that each line is a row of data. None if one may not be."""
-        last_line = piece[piece.rfind("\n", 0, -1) + 1 :]
-        if re.search(TOTALS, last_line) or ("\\" in piece and '\\"' in piece):  # the first is quick
+        last_line = piece[piece.rfind(b"\n", 0, -1) + 1 :].decode()
+        escapes = b"\\" in piece and b'\\"' in piece  # one byte is ruled out much sooner
+        if escapes or re.search(TOTALS, last_line):
             return None
-        has_quotes = '"' in piece
+        has_quotes = b'"' in piece
         try:  # a quote that is left open swallows the added line
-            cells = self._read(piece + "\n" * has_quotes, self.wanted)
+            cells = self._read(piece + b"\n" * has_quotes, self.wanted)
         except pa.ArrowInvalid:
             return None
-        rows = _count_lines(piece) if has_quotes else None
+        rows = np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")) if has_quotes else None
         if rows and len(cells[self.wanted[0]]) != rows + 1:
             return None
         cells = {at: column[:rows] for at, column in cells.items()}
         return None if empty_rows(cells.values()).size else cells
 
-    def _all_columns(self, rows: str) -> Block:
+    def _all_columns(self, rows: bytes) -> Block:
         """The careful way, which passes over empty rows and can name a ragged one."""
         blank: list[int] = []
         ragged: list[Any] = []
@@ -109,9 +111,9 @@ class RowParser:
         return Origin(np.delete(numbers, skipped) if skipped else numbers, self.file)
 
     def _read(
-        self, text: str, wanted: Sequence[int], on_ragged: Callable[[Any], str] | None = None
+        self, data: bytes, wanted: Sequence[int], on_ragged: Callable[[Any], str] | None = None
     ) -> dict[int, Any]:
-        data, names = text.encode(), list(map(str, wanted))
+        names = list(map(str, wanted))
         table = pa.csv.read_csv(
             pa.BufferReader(data),
             pa.csv.ReadOptions(
@@ -132,11 +134,6 @@ class RowParser:
         )
         chunks = (chunk for column in table.columns for chunk in column.chunks)  # one in each
         return dict(zip(wanted, chunks, strict=True))
-
-
-def _count_lines(text: str) -> int:
-    """Several times as fast as `str.count`."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
 def _locate(row: int, file: str | None) -> str:
