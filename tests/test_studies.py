@@ -205,3 +205,26 @@ def test_what_cannot_be_pooled_is_named():
         cd.pool({"Bern": fine, "Oslo": thin}, across="samples")
     with pytest.raises(cd.InputError, match="cannot be mixed"):
         cd.pool([fine, fine.estimate_average_precision()], across="samples")
+
+
+def test_readers_who_tie_keep_the_doubt_of_the_cases():
+    ratings = np.array([np.arange(24.0)] * 2)
+    ratings[0, :3] += 20.5
+    ratings[1, 3:6] += 17.5
+    reader, case = np.indices(ratings.shape).reshape(2, -1)
+    study, fixed = (
+        cd.reader_study(TRUTH[case], ratings.ravel(), reader=reader, case=case, random=random)
+        for random in ("both", "cases")
+    )
+    assert study.auc[None, 0] == study.auc[None, 1]
+    assert study.means[None].se == approx(fixed.means[None].se)
+
+
+def test_a_regression_does_not_depend_on_units_or_rank_its_own_rounding(rng):
+    age = rng.normal(size=24)
+    score = age + TRUTH + rng.normal(size=24)
+    plain = cd.adjusted_auc(TRUTH, score, covariates=age)
+    scaled = cd.adjusted_auc(TRUTH, score * 1e-300, covariates=age * 1e300)
+    assert [scaled.estimate, scaled.se] == approx([plain.estimate, plain.se])
+    with pytest.raises(cd.UndefinedError, match="follows from `covariates`"):
+        cd.adjusted_auc(TRUTH, 3 * age + 0.1, covariates=age)

@@ -26,7 +26,7 @@ class Question(NamedTuple):
 
 def average_precision(prevalence: float) -> Question:
     statistic = Statistic("average_precision", pooled=True, grain=0.2)
-    return Question(Measure("Average precision", prevalence), statistic)
+    return Question(Measure("Average precision", prevalence, of_pairs=False), statistic)
 
 
 def partial_auc(specificity: Any, sensitivity: Any, standardize: bool) -> Question:
@@ -37,9 +37,9 @@ def partial_auc(specificity: Any, sensitivity: Any, standardize: bool) -> Questi
     low, high = _checked_range(CLASS_RATES[fixed], specificity if fixed == CONTROL else sensitivity)
     name, width = f"artial AUC ({CLASS_RATES[fixed]} {low:.10g} to {high:.10g})", high - low
     if standardize:  # McClish: the chance line's area becomes 1/2 and the whole strip's 1
-        measure = Measure(f"Standardised p{name}", 0.5, 1 - 1 / (low + high), 1)
+        measure = Measure(f"Standardised p{name}", 0.5, 1 - 1 / (low + high), 1, of_pairs=False)
     else:
-        measure = Measure(f"P{name}", width * (1 - (low + high) / 2), 0, width)
+        measure = Measure(f"P{name}", width * (1 - (low + high) / 2), 0, width, of_pairs=False)
     statistic = Statistic("partial_area", (fixed, low, high), grain=0.5)
     return Question(measure, statistic)
 
@@ -52,7 +52,7 @@ def rate_at_cut(side: int, lowest_positive: Any, cells: Cells) -> Question:
     except UndefinedError:
         known = None
     statistic = Statistic("rate_at_cut", (side, lowest_positive), grain=1, known=known)
-    return Question(Measure(rate.capitalize()), statistic)
+    return Question(Measure(rate.capitalize(), of_pairs=False), statistic)
 
 
 def rate_at_rate(fixed: int, rate: float, cells: Cells, read: Callable[[float], float]) -> Question:
@@ -61,7 +61,8 @@ def rate_at_rate(fixed: int, rate: float, cells: Cells, read: Callable[[float], 
     `read` gives the other class's rate at any such rate. It is asked at `rate` and at the ends of
     `rate_window`, because the cut-off that would truly have this rate is itself uncertain.
     """
-    measure = Measure(CLASS_RATES[1 - fixed].capitalize(), min(max(1 - rate, 1e-9), 1 - 1e-9))
+    chance = min(max(1 - rate, 1e-9), 1 - 1e-9)
+    measure = Measure(CLASS_RATES[1 - fixed].capitalize(), chance, of_pairs=False)
     try:
         held, counted = (cells.precision(CLASS_RATES[side]) for side in (fixed, 1 - fixed))
     except UndefinedError:

@@ -6,7 +6,8 @@ import numpy as np
 
 from concordant.binary.grouped import GroupedAuc, grouped_sample
 from concordant.inference.design import Design, cluster_codes
-from concordant.inference.evidence import Evidence, Influences, Summarised
+from concordant.inference.evidence import Influences
+from concordant.inference.precision import Precision
 from concordant.inference.sampling import too_few
 from concordant.inputs.columns import Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed
@@ -19,6 +20,11 @@ from concordant.pairs.two_classes.tally import add_by_level, unit_influence
 
 class CrossValidatedAuc(GroupedAuc):
     """The mean AUC over folds, whose error takes rows as the sample. Made by `cv_auc`."""
+
+
+class _Unreplicated(Influences):
+    def precision(self) -> Precision:
+        raise too_few("cases and two controls (or clusters with them) in some fold")
 
 
 def cv_auc(
@@ -92,10 +98,8 @@ def cv_auc(
     sampling = design.sampling({"controls": ~is_case, "cases": is_case})
     mean = float(values.mean())
     # Each fold's own mean costs a degree of freedom, which that variance does not allow for.
-    evidence: Evidence = Influences(mean, influence, design, sampling, sampling.inflation(count))
-    if not replicated:
-        reason = too_few("cases and two controls (or clusters with them) in some fold")
-        evidence = Summarised(mean, str(reason))
+    kind = Influences if replicated else _Unreplicated
+    evidence = kind(mean, influence, design, sampling, sampling.inflation(count))
     return CrossValidatedAuc(
         evidence,
         "LeDell",

@@ -28,7 +28,7 @@ def adjust_families(pvalues: Floats, adjust: FamilyAdjustment) -> Floats:
         if adjust == "holm":
             scaled = np.maximum.accumulate(ascending * (tests + 1 - rank), axis=1)
         else:  # Benjamini and Hochberg's; `fmin` passes over the NaNs, which sort last
-            scaled = np.fmin.accumulate((ascending * tests / rank)[:, ::-1], axis=1)[:, ::-1]
+            scaled = np.fmin.accumulate((ascending * (tests / rank))[:, ::-1], axis=1)[:, ::-1]
         adjusted[rows].ravel()[order] = np.minimum(scaled, 1)
 
     step = max(1, 2**15 // pvalues.shape[1])

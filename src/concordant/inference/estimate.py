@@ -22,6 +22,7 @@ class Measure(NamedTuple):
     low: float = 0.0
     high: float = 1.0
     """The values that stand for the shares 0 and 1."""
+    of_pairs: bool = True
 
     @property
     def span(self) -> float:
@@ -77,7 +78,9 @@ class Estimate(Stored, Printed):
 
     @property
     def somers_d(self) -> float:
-        """Twice the estimate minus 1: for a share of pairs, those won minus those lost."""
+        """Of an AUC or a C-index: twice the estimate minus 1, the pairs won minus those lost."""
+        if not self._measure.of_pairs:
+            raise AttributeError(f"{self.measure} is no share of pairs, so it has no Somers' D.")
         return 2 * self.estimate - 1
 
     @lazy

@@ -89,13 +89,13 @@ def unpaired_score(shares: Sequence[Share]) -> Omnibus:
     values, se, q, size, df, test_df = np.array(
         [(value, *precision[:5]) for value, precision in shares]
     ).T
-    if values.min() == values.max():
+    if np.ptp(values) <= 10 * ROUNDING:
         return _chi_square(0.0, values.size - 1, "score")
     if values.size >= MANY_GROUPS and se.max() > ROUNDING:
         return _anova_type(values, se * se, size, test_df)
     weights, groups = 1 / q, values.size
     common = float(np.average(values, weights=weights))
-    statistic = dot((values - common) ** 2, weights) / (common * (1 - common))
+    statistic = dot((values - common) ** 2, weights) / max(common * (1 - common), ROUNDING)
     doubt = dot((1 - weights / weights.sum()) ** 2, 1 / df) / (groups * groups - 1)
     # Welch's correction, for weights that come from few clusters.
     ratio = statistic / (groups - 1) / (1 + 2 * (groups - 2) * doubt)

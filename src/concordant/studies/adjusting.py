@@ -146,10 +146,13 @@ def _against_few(sampling: Sampling, is_case: Array, stratum: Array) -> Sampling
 
 
 def _finite(column: Column) -> Array:
+    """Scaled by a power of two, which is exact, so that no square overflows or vanishes."""
+    if column.values.dtype.kind in "mM":
+        raise InputError(f"`{column.name}` holds times. Turn them into numbers, such as years.")
     values = as_floats(column)
     if not np.isfinite(values).all():
         raise InputError(f"`{column.name}` must be finite for a regression.")
-    return values
+    return np.asarray(np.ldexp(values, -np.frexp(np.abs(values).max())[1]))
 
 
 def _basis(terms: list[Column], is_case: Array, mass: Array) -> Array:
@@ -185,6 +188,10 @@ def _by_regression(score: Array, basis: Array, is_case: Array, mass: Array) -> t
     residual = score
     for term in basis:
         residual = residual - dot(share * residual, term) * term
+    if np.ptp(residual) < 1e-10 * np.ptp(score):
+        raise UndefinedError(
+            "`y_score` follows from `covariates`, so that nothing of it is left to rank."
+        )
     ranks = rank_rows(residual)
     area, influence = unit_influence(add_by_level(ranks, is_case, mass), ranks, is_case)
     influence *= mass

@@ -17,8 +17,8 @@ from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, UndefinedError, quoted
 from concordant.inputs.options import check_choice, check_limit
 
-_PREDICTION_QUANTILE = 0.25
-"""A prediction takes the tau2 that would give this little scatter in a quarter of all studies."""
+_PREDICTION_QUANTILE = 0.2
+"""A prediction takes the tau2 that would give this little scatter in a fifth of all studies."""
 
 
 class Heterogeneity(NamedTuple):
@@ -186,9 +186,7 @@ def _rubin(results: list[Estimate]) -> Estimate:
 def _random_effects(results: list[Estimate]) -> PooledEstimate:
     from scipy.special import chdtri
 
-    values, q, sizes = np.array(
-        [(result._value, result._precision.q, result._precision.size) for result in results]
-    ).T
+    values, se, q, sizes = np.array([(each._value, *each._precision[:3]) for each in results]).T
     count, size = values.size, float(sizes.sum())
 
     def unit_variance(share: float) -> float:
@@ -201,14 +199,27 @@ def _random_effects(results: list[Estimate]) -> PooledEstimate:
     mean, variance = min(1.0, float(np.average(values, weights=weights))), 1 / float(weights.sum())
     plain = 1 / within
     typical = (count - 1) * plain.sum() / (plain.sum() ** 2 - dot(plain, plain))
-    cautious = _tau2(values, within, float(chdtri(count - 1, 1 - _PREDICTION_QUANTILE)))
+    # `within` is steadied upward, which in small samples would hide the scatter between them.
+    unsteadied = np.minimum(within, q * max(float(np.mean(se * se / q)), intervals.ROUNDING))
+    cautious = _tau2(values, unsteadied, float(chdtri(count - 1, 1 - _PREDICTION_QUANTILE)))
     between = Heterogeneity(
         count, tau2, float(tau2 / (tau2 + typical)), (cautious + variance) / unit_variance(mean)
     )
-    df = count - 1
-    precision = Precision(math.sqrt(variance), variance / unit_variance(mean), size, df, df)
+    df, doubt = count - 1, _doubt(values - mean, weights)
+    precision = Precision(math.sqrt(variance), doubt / unit_variance(mean), size, df, df)
     rows = sum(result.n for result in results), sum(result.dropped for result in results)
     return PooledEstimate(results[0]._measure, Summarised(mean, precision, df), *rows, between)
+
+
+def _doubt(deviations: Array, weights: Array) -> float:
+    """The mean's variance in intervals and tests, which holds where tau2 is too low by chance.
+
+    It is the jackknife's over the samples, but not much less than the model's.
+    """
+    df, total = weights.size - 1, float(weights.sum())
+    moves = weights * deviations / np.maximum(total - weights, intervals.ROUNDING * total)
+    floor = math.sqrt(intervals.Z_95 / intervals.student(intervals.Z_95, df)) / total
+    return max(dot(moves, moves) * df / weights.size, floor)
 
 
 def _tau2(values: Array, within: Array, target: float) -> float:

@@ -93,7 +93,7 @@ class ReaderStudy(Stored, Printed):
         means = {}
         for at, modality in enumerate(self.modalities):
             mean, se, df = self._mean_of(self._pick(at))
-            precision = Precision(se, score_q(mean, se, size), size, df, df)
+            precision = Precision(se, score_q(mean, self._cautious_se(at), size), size, df, df)
             evidence, rows = Summarised(mean, precision, df), self.cases + self.controls
             means[modality] = Estimate(_READERS_MEAN, evidence, METHOD, rows, 0, options)
         return means
@@ -292,13 +292,22 @@ class ReaderStudy(Stored, Printed):
         if self.random == "cases":
             return max(overall, 0), math.inf
         total = scatter + readers * max(between, 0) * (self.random == "both")
-        df = (readers - 1) * (total / scatter) ** 2 if scatter > ROUNDING**2 else math.inf
-        return total / readers, df
+        if scatter > ROUNDING**2:
+            return total / readers, (readers - 1) * (total / scatter) ** 2
+        # Readers who tie by chance would seem to prove that no reading is noisy.
+        return max(total / readers, overall), math.inf
 
     def _mean_of(self, pick: Array) -> tuple[float, float, float]:
         mean, *parts = self._moments(pick)
         variance, df = self._variance(*parts)
         return mean, math.sqrt(variance), df
+
+    def _cautious_se(self, modality: int) -> float:
+        """For the mean's score interval. A few readers often scatter too little by chance."""
+        _, scatter, between, overall = self._moments(self._pick(modality))
+        scatter *= 1 + 1 / max(len(self.readers) - 1, 1) ** 2
+        variance = self._variance(scatter, between, overall)[0]
+        return math.sqrt(max(variance, overall * (self.random == "both")))
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
         def name(modality: Any) -> str:
