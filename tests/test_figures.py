@@ -38,7 +38,7 @@ def study(rng, rows, digits=9, **options):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_lattices_areas_are_the_pair_counts(rows, digits, slack, weighted, rng):
     result = study(rng, rows, digits, sample_weight=rng.random(rows) if weighted else None)
-    ax, counts = result.plot_lattice(), np.array(result.pairs.scaled[:3])
+    ax, counts = result.plot_lattice(), np.array(result.pairs._scaled[:3])
     drawn = {patch.get_gid(): area(patch) for patch in ax.patches}
     assert [drawn[kind] for kind in ("won", "lost", "tied")] == approx(
         counts / counts.sum(), abs=slack + 1e-12

@@ -30,7 +30,7 @@ def lattice_of(result: "Roc", cells: int) -> Lattice:
         "lost": np.vstack([upper, (0, 1)]),
     }
     counts = pairs.concordant, pairs.tied_score, pairs.discordant
-    shares = np.array(pairs.scaled[:3], np.float64)[[0, 2, 1]]
+    shares = np.array(pairs._scaled[:3], np.float64)[[0, 2, 1]]
     sizes = {
         kind: f"{count:,}" if isinstance(count, int) and sum(counts) < 10**6 else f"{share:.1%}"
         for kind, count, share in zip(shapes, counts, shares / shares.sum(), strict=True)

@@ -193,6 +193,7 @@ _UPGRADES = {
     "GroupedAuc": _mean,
     "ManyComparison": _many,
     "OperatingPoint": _point,
+    "PairCounts": lambda old: {"_scaled": old.scaled, "_unit": old.unit},
     "Report": _report,
     "Roc": _roc,
 }

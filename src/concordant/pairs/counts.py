@@ -27,18 +27,16 @@ class PairCounts(Stored):
     """How many pairs of each kind there are: exact integers, or sums of weights.
 
     `concordant`, `discordant` and `tied_score` are the comparable pairs.
-
-    Attributes
-    ----------
-    scaled, unit
-        The five counts with each row's weight divided by `unit`, so that ratios cannot overflow.
     """
 
-    scaled: tuple[float, float, float, float, float]
-    unit: float = 1
+    _scaled: tuple[float, float, float, float, float]
+    """The five counts with each row's weight divided by `_unit`, so that no ratio overflows."""
+    _unit: float = 1
 
     def _count(self, kind: int) -> float:
-        return self.scaled[kind] if self.unit == 1 else self.scaled[kind] * self.unit * self.unit
+        return (
+            self._scaled[kind] if self._unit == 1 else self._scaled[kind] * self._unit * self._unit
+        )
 
     @property
     def concordant(self) -> float:
@@ -68,18 +66,18 @@ class PairCounts(Stored):
     @property
     def gamma(self) -> float:
         """Goodman and Kruskal's gamma, which leaves out all tied pairs."""
-        concordant, discordant, *_ = self.scaled
+        concordant, discordant, *_ = self._scaled
         return self._margin_over("gamma", concordant + discordant)
 
     @property
     def tau_a(self) -> float:
         """Kendall's tau-a, which counts all tied pairs."""
-        return self._margin_over("tau_a", sum(self.scaled))
+        return self._margin_over("tau_a", sum(self._scaled))
 
     @property
     def tau_b(self) -> float:
         """Kendall's tau-b, which allows for ties on either side."""
-        concordant, discordant, tied_score, tied_outcome, _ = self.scaled
+        concordant, discordant, tied_score, tied_outcome, _ = self._scaled
         untied = concordant + discordant
         return self._margin_over(
             "tau_b", math.sqrt(untied + tied_score) * math.sqrt(untied + tied_outcome)
@@ -88,7 +86,7 @@ class PairCounts(Stored):
     def _margin_over(self, name: str, pairs: float) -> float:
         if not pairs:
             raise UndefinedError(f"{name} is undefined, because every pair has tied scores.")
-        return max(-1.0, min(1.0, (self.scaled[0] - self.scaled[1]) / pairs))
+        return max(-1.0, min(1.0, (self._scaled[0] - self._scaled[1]) / pairs))
 
     def to_dict(self) -> dict[str, float]:
         """Give the five counts by name."""

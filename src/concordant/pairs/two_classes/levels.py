@@ -124,18 +124,21 @@ def measure_influence(weight: Floats, squares: Floats, influence: Floats, sums: 
 
 @kernel
 def add_rows(rank: Array, is_case: Array, amounts: Array, weight: Array) -> None:
+    """Add each row's amount to the weight of its level and class."""
     for row in range(rank.size):
         weight[unsigned(rank[row]), unsigned(is_case[row])] += amounts[row]
 
 
 @kernel
 def read_rows(rank: Array, is_case: Array, by_level: Array, by_row: Array) -> None:
+    """Give each row the value of its level and class."""
     for row in range(rank.size):
         by_row[row] = by_level[unsigned(rank[row]), unsigned(is_case[row])]
 
 
 @kernel
 def level_influence(weight: Array, influence: Array) -> float:
+    """The AUC. `influence` gets that of a unit of weight at each level and class."""
     concordant, discordant, tied, all_controls, all_cases = count_binary_pairs(weight)
     auc = (concordant + tied / 2) / (concordant + discordant + tied)
     # Where all pairs are alike no row has influence, and rounding must not suggest otherwise.
@@ -155,6 +158,7 @@ def level_influence(weight: Array, influence: Array) -> float:
 def count_resamples(
     rank: Array, is_case: Array, counts: Array, scratch: Array, aucs: Array
 ) -> None:
+    """The AUC under each row of `counts`. `scratch` has the shape of a tally."""
     for resample in range(aucs.size):
         for level in range(len(scratch)):
             scratch[level, CONTROL] = scratch[level, CASE] = 0.0
@@ -194,19 +198,6 @@ def place_in_groups(starts: Array, weight: Array, places: Array) -> None:
             places[level, CASE] = controls_below + weight[level, CONTROL] / 2
             controls_below += weight[level, CONTROL]
             cases_below += weight[level, CASE]
-
-
-@kernel
-def coarsen(weight: Array, most: float, coarse: Array) -> int:
-    filled, controls, cases = 0, 0.0, 0.0
-    for level in range(len(weight)):
-        if level and controls + cases + weight[level, CONTROL] + weight[level, CASE] > most:
-            coarse[filled, CONTROL], coarse[filled, CASE] = controls, cases
-            filled, controls, cases = filled + 1, 0.0, 0.0
-        controls += weight[level, CONTROL]
-        cases += weight[level, CASE]
-    coarse[filled, CONTROL], coarse[filled, CASE] = controls, cases
-    return filled + 1
 
 
 @kernel

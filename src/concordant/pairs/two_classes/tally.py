@@ -83,11 +83,6 @@ class Tally:
         )
         return Tally(keys, weight, rows, _merge(self.keys, own, other.keys, others)[1])
 
-    def coarsened(self, bins: int, total: float) -> Array:
-        """`weight`, whose sum is `total`, summed into about `bins`. Heavy levels stay apart."""
-        coarse = np.zeros((4 * bins + 2, 2))
-        return coarse[: passes.coarsen(self.weight, total / bins, coarse)].copy()
-
     def scaled(self, factor: float) -> "Tally":
         if factor == 1:
             return self
