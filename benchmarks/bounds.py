@@ -34,7 +34,8 @@ def shapes(values):
         "reversed": np.sort(values)[::-1].copy(),
         "constant": np.ones(size),
         "all nearly equal": 1 + rng.integers(size, size=size) * 2.0**-52,
-        "one huge tie": np.where(rng.random(size) < 0.9, 0, values),
+        "60% zeros": np.where(rng.random(size) < 0.6, 0, values),
+        "90% zeros": np.where(rng.random(size) < 0.9, 0, values),
         "one outlier": np.append(1 + rng.integers(size, size=size - 1) * 2.0**-52, -1e300),
         "clumps of near ties": rng.integers(1, size // 50, size)
         * (1 + rng.integers(999, size=size) * 2.0**-52),
@@ -126,6 +127,24 @@ def accumulator():
     judged("`Accumulator`, 1e8 float32 in batches of 1e4, over `auc`", ratio, 3)
 
 
+def merging():
+    def merged(count):
+        y, score = binary_data(1000 * count)
+        parts = [cd.Accumulator() for _ in range(count)]
+        for at, part in enumerate(parts):
+            part.update(y[at::count], score[at::count])
+
+        def merge():
+            whole = cd.Accumulator()
+            for part in parts:
+                whole.merge(part)
+            return whole.result().auc
+
+        return best_time(merge)
+
+    judged("merging 1,000 accumulators over 100", merged(1000) / merged(100), 15)
+
+
 def start_up():
     def best(*command):
         return min(run_process(sys.executable, *command)[0] for _ in range(7))
@@ -150,6 +169,6 @@ def start_up():
 if __name__ == "__main__":
     header("Measure", "Ours", "At most")
     parts = floor_and_memory, survival_options, shapes_and_growth, growth_beyond_the_cache
-    for part in *parts, accumulator, start_up:
+    for part in *parts, accumulator, merging, start_up:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

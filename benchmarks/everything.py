@@ -64,7 +64,7 @@ def work(rows):
     )
     grade, chances = rng.integers(3, size=rows), rng.dirichlet([1, 1, 1], rows)
     table, small = pl.DataFrame({"y": y, "s": s, "other": other, "fold": fold}), rows < 10**7
-    times = np.quantile(time, [0.25, 0.5, 0.75])
+    times, case = np.quantile(time, [0.25, 0.5, 0.75]), np.arange(rows) // 5
 
     def sklearn():
         return metrics.roc_auc_score(y, s)
@@ -120,6 +120,34 @@ def work(rows):
         ),
         "`grouped_auc`, 20 rows a group": (lambda: cd.grouped_auc(y, s, user).ci(),),
         "`cv_auc`; scikit-learn by fold": (lambda: cd.cv_auc(y, s, fold), by_fold),
+        "average precision with `ci()`; scikit-learn's value": (
+            lambda: cd.roc(y, s).estimate_average_precision().ci(),
+            lambda: metrics.average_precision_score(y, s),
+        ),
+        "sensitivity at a specificity with `ci()`; `roc_curve`": (
+            lambda: cd.roc(y, s).estimate_sensitivity(specificity=0.9).ci(),
+            curve,
+        ),
+        "`multiclass_roc().ci()`; scikit-learn's value": (
+            lambda: cd.multiclass_roc(grade, chances).ci(),
+            lambda: metrics.roc_auc_score(grade, chances, multi_class="ovo"),
+        ),
+        "`adjusted_auc` in 5 strata; scikit-learn by stratum": (
+            lambda: cd.adjusted_auc(y, s, strata=fold).ci(),
+            by_fold,
+        ),
+        "`adjusted_auc` for a covariate; scikit-learn's AUC": (
+            lambda: cd.adjusted_auc(y, s, covariates=w).ci(),
+            sklearn,
+        ),
+        "`reader_study` of 5 readers; scikit-learn by reader": (
+            lambda: cd.reader_study(y[case], s, reader=fold, case=case).means,
+            by_fold,
+        ),
+        "`pool` of 5 centres; scikit-learn by centre": (
+            lambda: cd.pool([cd.roc(y[k::5], s[k::5]) for k in range(5)], across="samples").ci(),
+            by_fold,
+        ),
         "`auc_breakdown`": (lambda: cd.auc_breakdown(y, s, fold),),
         "`Accumulator`; scikit-learn": (lambda: accumulated(y, s), sklearn),
         "`evaluate` by 5 groups; scikit-learn by group": (
@@ -192,6 +220,7 @@ def commands():
         "auc": "auc --outcome y --score s",
         "auc, two scores and --report": "auc --outcome y --score s --score time --report {}/a.html",
         "auc --by, 100 rows a group": "auc --outcome y --score s --by user --format csv",
+        "auc --within, 100 rows a group": "auc --outcome y --score s --within user",
         "cindex": "cindex --time time --event y --risk s",
         "explain": "explain --outcome y --score s",
     }

@@ -138,6 +138,10 @@ def multiclass(method):
     }
 
 
+def with_interval(result):
+    return (result.estimate, result.ci())[0]
+
+
 def curve_points(result):
     return (result.fpr, result.tpr, result.thresholds)[1]
 
@@ -189,6 +193,23 @@ ROWS = [
             partial(metrics.roc_auc_score, max_fpr=0.2),
         ),
         8, 1e-9,
+    ),
+    (
+        "average precision with its interval",
+        partial(
+            toolbox, lambda r: with_interval(r.estimate_average_precision()),
+            metrics.average_precision_score,
+        ),
+        5, 1e-9,
+    ),
+    (
+        "partial AUC with its interval",
+        partial(
+            toolbox,
+            lambda r: with_interval(r.estimate_partial_auc(specificity=(0.8, 1), standardize=True)),
+            partial(metrics.roc_auc_score, max_fpr=0.2),
+        ),
+        5, 1e-9,
     ),
     ("`multiclass_auc`, 1e6 by 5, ovo", partial(multiclass, "ovo"), 8, 1e-9),
     ("`multiclass_auc`, 1e6 by 5, ovr", partial(multiclass, "ovr"), 8, 1e-9),
