@@ -21,6 +21,9 @@ highlight_language = "text"
 
 default_role = "py:obj"
 autosummary_context = {"exported": concordant.__all__}  # Sphinx overlooks names that load lazily
+autosummary_filename_map = {  # `Roc` and `roc` would share a file on macOS and Windows
+    f"concordant.{name}": f"class.{name}" for name in concordant.__all__ if name[0].isupper()
+}
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 napoleon_google_docstring = False
