@@ -77,6 +77,10 @@ class OperatingPoint(Stored, Printed):
     _at_target: Precision | None = field(default=None, compare=False)
     """For the rate that was read off at a target for the other."""
 
+    def __post_init__(self) -> None:
+        if math.isinf(self.tp + self.fp + self.tn + self.fn):
+            raise InputError("The sum of `sample_weight` is too large for a float. Scale it down.")
+
     @property
     def sensitivity(self) -> float:
         """The share of cases that are called positive."""

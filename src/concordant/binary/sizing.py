@@ -17,11 +17,12 @@ Variances: TypeAlias = tuple[float, float]
 
 def average_precision(sampling: Sampling, share: float, variances: Variances) -> Precision:
     """It errs high with few cases. One case can move it the less, the commoner cases are."""
-    controls, cases = sizes = sampling.sizes(*variances)
-    precision = sampling.precision(
-        share, *variances, size=min(sizes) * (1 + cases / (controls + cases))
-    )
-    return _lowered(precision, score_q(share, precision.se, min(sizes) / 2))
+    controls, cases = sampling.sizes(*variances)
+    few = min(controls, cases)
+    size = few * (1 + cases / (controls + cases) * few / (few + 50))
+    precision = sampling.precision(share, *variances, size=size)
+    precision = precision._replace(test_df=min(precision.test_df, max(1, few / 2)))
+    return _lowered(precision, score_q(share, precision.se, few / 2))
 
 
 def partial_area(
@@ -40,6 +41,15 @@ def partial_area(
     return _lowered(precision._replace(lean=(precision.lean[0], precision.lean[1] * above)), below)
 
 
+def rate_at_rate(
+    sampling: Sampling, share: float, variances: Variances, fixed: int, rate: float, *_: float
+) -> Precision:
+    """For comparisons. With few rows beyond the cut-off, the curve's slope there is a guess."""
+    rows = max(sampling.sizes(*variances)[fixed] * (1 - rate), 0.5)
+    precision = sampling.precision(share, *variances)
+    return precision._replace(q=precision.q + 0.1 / rows**3)
+
+
 def _lowered(precision: Precision, q: float) -> Precision:
     """With this q below the estimate."""
     below, above = precision.lean
@@ -49,5 +59,5 @@ def _lowered(precision: Precision, q: float) -> Precision:
 SIZINGS: dict[str, Callable[..., Precision]] = {
     "average_precision": average_precision,
     "partial_area": partial_area,
-    "rate_at_rate": partial_area,
+    "rate_at_rate": rate_at_rate,
 }

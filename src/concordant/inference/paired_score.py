@@ -30,8 +30,9 @@ def null_variance(a: Share, b: Share, se: float, null: float) -> float:
     apart = 1.0  # one minus the correlation, in a form that keeps its digits near 0
     if min(first.se, second.se) > ROUNDING:
         apart = max(0, se * se - (first.se - second.se) ** 2) / (2 * first.se * second.se)
-    # A larger difference than the one seen takes whole rows, as in Tango's test of two rates.
-    whole_rows = max(first.grain, second.grain) * max(0, abs(null) - abs(difference))
+    # The part of the null that the sample does not show takes whole rows, as in Tango's test.
+    shown = max(0, difference if null > 0 else -difference)
+    whole_rows = max(first.grain, second.grain) * max(0, abs(null) - shown)
     unseen = (_UNSEEN * abs(gap) + whole_rows) / min(first.size, second.size)
     return (x - y) ** 2 + 2 * apart * x * y + unseen
 

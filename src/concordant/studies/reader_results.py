@@ -21,6 +21,7 @@ from concordant.inputs.errors import InputError, UndefinedError, listed, quoted
 from concordant.inputs.options import (
     Alternative,
     check_alternative,
+    check_single,
     number_between,
 )
 from concordant.storage import Stored, lazy
@@ -124,6 +125,7 @@ class ReaderStudy(Stored, Printed):
         Comparison
         """
         check_alternative(alternative)
+        check_single("b", b)
         margin, first = number_between("margin", margin, -1, 1), self._position("a", a)
         if self._alone and (b is None or (b == self.standalone and b not in self.modalities)):
             picks = self._pick(first), self._pick(first, alone=True)
@@ -251,7 +253,8 @@ class ReaderStudy(Stored, Printed):
         return found
 
     def _position(self, name: str, modality: Any) -> int:
-        if not any(modality is each or np.array_equal(modality, each) for each in self.modalities):
+        check_single(name, modality)
+        if modality not in self.modalities:
             if modality is None and len(self.modalities) == 1:
                 return 0
             raise InputError(
