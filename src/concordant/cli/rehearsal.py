@@ -35,6 +35,7 @@ def rehearse() -> Path:
             labels = (np.arange(size) % 3 == 0).astype(label_type)
             scores = (1e6 * rng.normal(labels)).astype(score_type)
             times, groups = rng.exponential(size=size), np.arange(size) // 8
+            scores[0], times[0] = scores[1], times[1]  # ties take further kernels
             for array in labels, scores, times, groups:
                 array.flags.writeable = writable
             _call_functions(labels, scores, times, groups)
