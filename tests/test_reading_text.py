@@ -55,6 +55,7 @@ SAME_TABLE = {
     "write.table escapes": '"n" "y" "s"\n"1" "5\\" nail" 0 1.5\n"2" "2\\"" 1 4\n"3" "a" 0 3\n',
     "Spark escapes": 'n,y,s\n"say \\"a, b\\"",0,1.5\nb,1,4\nc,0,3\n',
     "Spark lines": 'y,s,n\n0,1.5,"5\\""\n1,4,", \\"a\\"\nb"\n0,3,""\n',
+    "Spark commas": 'y,m,s,n\n0,"\\",",1.5,",1"\n1,a,4,b\n0,a,3,b\n',
     "paths": 'y,s,n\n0,1.5,"C:\\"\n1,4,"D:\\"\n0,3,""\n',
     "a title with the names": "Table of y and s\ny;s\n0;1,5\n1;4\n0;3\n",
     "a title with a quote": '"Draft\ny,s,n\n0,1.5,"a"\n1,4,b\n0,3,c\n',

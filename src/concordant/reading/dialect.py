@@ -63,13 +63,16 @@ class Dialect:
 
     def _readings(self, text: str, start: int) -> set[tuple[tuple[str, ...], int]]:
         """The sound ways to read a row, with and without backslashes as escapes."""
-        return {
+        sound = {
             (cells, end)
             for cells, end in {split_row(text, start, self.separator, way) for way in (True, False)}
             if len(cells) == self.width
             and all(re.fullmatch(_DOUBLED, cell) for cell in cells if cell.startswith('"'))
             and (text.count("\n", start, end) == 1 or self.rows_within(text[start:end]) < 2)
         }
+        # No program leaves a quote in an unquoted cell, though a person may.
+        tidy = {way for way in sound if all(cell.find('"') < 1 for cell in way[0])}
+        return tidy or sound
 
     def rows_within(self, text: str) -> int:
         """How many lines would each be a row of data, in any way of taking their quotes."""
