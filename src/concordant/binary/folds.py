@@ -7,8 +7,6 @@ import numpy as np
 from concordant.binary.grouped import GroupedAuc, grouped_sample
 from concordant.inference.design import Design, cluster_codes
 from concordant.inference.evidence import Influences
-from concordant.inference.precision import Precision
-from concordant.inference.sampling import too_few
 from concordant.inputs.columns import Data, as_column
 from concordant.inputs.errors import InputError, UndefinedError, listed
 from concordant.inputs.options import Direction, NanPolicy
@@ -20,11 +18,6 @@ from concordant.pairs.two_classes.tally import add_by_level, unit_influence
 
 class CrossValidatedAuc(GroupedAuc):
     """The mean AUC over folds, whose error takes rows as the sample. Made by `cv_auc`."""
-
-
-class _Unreplicated(Influences):
-    def precision(self) -> Precision:
-        raise too_few("cases and two controls (or clusters with them) in some fold")
 
 
 def cv_auc(
@@ -98,8 +91,8 @@ def cv_auc(
     sampling = design.sampling({"controls": ~is_case, "cases": is_case})
     mean = float(values.mean())
     # Each fold's own mean costs a degree of freedom, which that variance does not allow for.
-    kind = Influences if replicated else _Unreplicated
-    evidence = kind(mean, influence, design, sampling, sampling.inflation(count))
+    lacking = None if replicated else "cases and two controls (or clusters with them) in some fold"
+    evidence = Influences(mean, influence, design, sampling, sampling.inflation(count), lacking)
     return CrossValidatedAuc(
         evidence,
         "LeDell",

@@ -1,12 +1,13 @@
 """The difference between two estimates, with its test and interval."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from concordant.inference import intervals
 from concordant.inference.display import Printed, p_equals, with_interval
-from concordant.inference.paired_score import null_variance
+from concordant.inference.paired_score import null_error
 from concordant.inference.precision import Share
 from concordant.inputs.columns import Array
 from concordant.inputs.options import Alternative
@@ -60,7 +61,7 @@ class Comparison(Stored, Printed):
         if gap == 0:
             return 0.0
         if self.paired:
-            return gap / self._null_error(self.margin)
+            return gap / self._span / self._null_error()(self.margin / self._span)
         bound = 1.0
         while self._reach(bound)[gap < 0] < abs(gap):
             if (bound := 4 * bound) > _LARGEST_Z:
@@ -90,32 +91,25 @@ class Comparison(Stored, Printed):
         )
         return self.difference - below, self.difference + above
 
-    def _null_error(self, null: float) -> float:
+    def _null_error(self) -> Callable[[float], float]:
+        """On the scale of shares."""
         assert self._shares is not None
-        span = self._span
-        return span * math.sqrt(null_variance(*self._shares, self.se / span, null / span)) + 1e-300
+        return null_error(*self._shares, self.se / self._span)
 
     def _reach(self, t: float) -> tuple[float, float]:
         """How far the interval extends below and above the difference."""
         if self._shares is None:
             return (t * (self._divisor or self.se),) * 2
         if self.paired:
-            return self._paired_reach(t, -1), self._paired_reach(t, 1)
+            error, share = self._null_error(), self.difference / self._span
+            below, above = (_paired_reach(error, share, t, side) for side in (-1, 1))
+            return self._span * below, self._span * above
         a, b = self._shares  # Newcombe's combination of two intervals
         (a_low, a_high), (b_low, b_high) = a.limits(t), b.limits(t)
         return (
             self._span * math.hypot(a.value - a_low, b_high - b.value),
             self._span * math.hypot(a_high - a.value, b.value - b_low),
         )
-
-    def _paired_reach(self, t: float, side: int) -> float:
-        start = 1e-13 * self._span  # at the difference itself the variance may be 0
-
-        def excess(reach: float) -> float:
-            return reach + start - t * self._null_error(self.difference + side * (reach + start))
-
-        room = self._span - side * self.difference - start
-        return start + intervals.crossing(excess, room) if room > 0 > excess(0) else 0.0
 
     def to_dict(self, level: float = 0.95) -> dict[str, Any]:
         """Give plain values for JSON.
@@ -146,3 +140,14 @@ class Comparison(Stored, Printed):
             ("Statistic", intervals.stated(self.statistic, self.df)),
             ("Standard error", f"{self.se:.3g}"),
         ]
+
+
+def _paired_reach(error: Callable[[float], float], difference: float, t: float, side: int) -> float:
+    """How far a null can lie to one side of the difference before the test rejects it."""
+    start = 1e-13  # at the difference itself the variance may be 0
+
+    def excess(reach: float) -> float:
+        return reach + start - t * error(difference + side * (reach + start))
+
+    room = 1 - side * difference - start
+    return start + intervals.crossing(excess, room) if room > 0 > excess(0) else 0.0

@@ -73,8 +73,8 @@ class Estimate(Stored, Printed):
     @lazy
     def se(self) -> float:
         """The standard error. Raises `UndefinedError` where the rows are too few."""
-        known = vars(self).get("_precision")
-        return (self._evidence.se() if known is None else known.se) * self._measure.span
+        own = self._evidence.se()
+        return (self._precision.se if own is None else own) * self._measure.span
 
     @property
     def somers_d(self) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from concordant.inference.design import Design
 from concordant.inference.pairing import check_paired
 from concordant.inference.precision import Precision
-from concordant.inference.sampling import Sampling
+from concordant.inference.sampling import Sampling, too_few
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, UndefinedError
 from concordant.inputs.rows import Rows
@@ -39,9 +39,9 @@ class Evidence(ABC):
     def precision(self) -> Precision:
         """Raises UndefinedError where the rows are too few."""
 
-    def se(self) -> float:
-        """The standard error, which some kinds define for fewer rows than an interval needs."""
-        return self.precision().se
+    def se(self) -> float | None:
+        """The standard error, of a kind that defines it for fewer rows than `precision` needs."""
+        return None
 
     def welch_df(self) -> float:
         """This sample's degrees of freedom in an unpaired Wald test."""
@@ -85,6 +85,8 @@ class Influences(Evidence):
     sampling: Sampling
     inflation: float = 1
     """As in `Sampling.precision`."""
+    lacking: str | None = None
+    """What there are not two of, if the influences cannot give a variance."""
     source: Rows | None = None
     """The caller's rows, if the design's own are groups of them."""
 
@@ -92,6 +94,8 @@ class Influences(Evidence):
         return self.value
 
     def precision(self) -> Precision:
+        if self.lacking is not None:
+            raise too_few(self.lacking)
         self.sampling.check()
         variances = self.rows.variance(self.by_row), self.rows.row_variance(self.by_row)
         return self.sampling.precision(self.value, *variances, inflation=self.inflation)

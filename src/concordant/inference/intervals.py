@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Literal, TypeAlias, TypeVar
 
@@ -71,6 +72,7 @@ def critical_z(level: float) -> float:
     return -normal_quantile((1 - number_between("level", level)) / 2)
 
 
+@lru_cache(maxsize=1024)
 def student(z: float, df: float) -> float:
     """The value of Student's t that has the same tail as this positive z."""
     if math.isinf(df):

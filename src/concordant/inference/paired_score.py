@@ -5,6 +5,7 @@ an estimate towards 0 or 1. Here the estimates are first moved to the null, keep
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -19,22 +20,28 @@ Such rows add this much variance for each unit of the gap, over the size.
 """
 
 
-def null_variance(a: Share, b: Share, se: float, null: float) -> float:
-    """The variance of a - b, whose standard error is `se`, if its true value were `null`."""
-    first, second, difference = a.precision, b.precision, a.value - b.value
-    gap = difference - null
-    moved = a.value - gap * first.q / (first.q + second.q)
-    moved = min(max(moved, 0, null), 1, 1 + null)
-    x = math.sqrt(first.q * max(0, moved * (1 - moved)))
-    y = math.sqrt(second.q * max(0, (moved - null) * (1 - moved + null)))
+def null_error(a: Share, b: Share, se: float) -> Callable[[float], float]:
+    """The error of a - b, whose own is `se`, as a function of its true value."""
+    first, second, value, difference = a.precision, b.precision, a.value, a.value - b.value
+    q_a, q_b, size = first.q, second.q, min(first.size, second.size)
+    grain, part = max(first.grain, second.grain), q_a / (q_a + q_b)
     apart = 1.0  # one minus the correlation, in a form that keeps its digits near 0
     if min(first.se, second.se) > ROUNDING:
         apart = max(0, se * se - (first.se - second.se) ** 2) / (2 * first.se * second.se)
-    # The part of the null that the sample does not show takes whole rows, as in Tango's test.
-    shown = max(0, difference if null > 0 else -difference)
-    whole_rows = max(first.grain, second.grain) * max(0, abs(null) - shown)
-    unseen = (_UNSEEN * abs(gap) + whole_rows) / min(first.size, second.size)
-    return (x - y) ** 2 + 2 * apart * x * y + unseen
+
+    def error(null: float) -> float:
+        gap = difference - null
+        least, most = (null, 1.0) if null > 0 else (0.0, 1 + null)
+        moved = value - gap * part
+        moved = least if moved < least else most if moved > most else moved
+        x = math.sqrt(abs(q_a * moved * (1 - moved)))
+        y = math.sqrt(abs(q_b * (moved - null) * (1 - moved + null)))
+        unseen = _UNSEEN * abs(gap)
+        if grain:  # what the sample does not show of the null takes whole rows, as in Tango's test
+            unseen += grain * max(0, abs(null) - max(0, difference if null > 0 else -difference))
+        return math.sqrt((x - y) ** 2 + 2 * apart * x * y + unseen / size) + 1e-300
+
+    return error
 
 
 def null_covariance(shares: list[Share], covariance: Array) -> Array:
