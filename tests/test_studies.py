@@ -88,7 +88,7 @@ def test_a_standalone_reader_is_subtracted_from_each_of_the_others(ratings):
     table = readings(ratings).query("modality == 'x'")
     areas, covariance = by_all_pairs(ratings[0])
     gaps = np.eye(4)[[0, 2, 3]] - np.eye(4)[1]
-    found = study_of(table, modality=None, standalone="B").compare()
+    found = study_of(table, modality=None, standalone="B", method="wald").compare()
     expected = hillis(gaps @ areas, gaps @ covariance @ gaps.T, "both")
     assert (found.difference, found.se, found.df) == approx(expected)
     once = readings(ratings).query("reader != 'B' or modality == 'x'")
@@ -228,3 +228,12 @@ def test_a_regression_does_not_depend_on_units_or_rank_its_own_rounding(rng):
     assert [scaled.estimate, scaled.se] == approx([plain.estimate, plain.se])
     with pytest.raises(cd.UndefinedError, match="follows from `covariates`"):
         cd.adjusted_auc(TRUTH, 3 * age + 0.1, covariates=age)
+
+
+def test_three_readers_get_a_wider_test_unless_the_published_one_is_asked_for(ratings):
+    table = readings(ratings[:, :3])
+    wide, plain = (study_of(table, method=m).compare("x", "y") for m in ("auto", "wald"))
+    assert wide.se == plain.se
+    assert plain.statistic == approx(plain.difference / plain.se)
+    assert wide.pvalue > plain.pvalue
+    assert ["widened" in each.method for each in (wide, plain)] == [True, False]

@@ -20,6 +20,7 @@ from concordant.cli.command import Command
 @shared.choice(
     "--random", among="both readers cases", help="What the results should carry over to."
 )
+@shared.choice("--method", among="auto wald", help="auto widens the tests of 2 or 3 readers.")
 @click.option(
     "--margin", type=float, default=0, metavar="VALUE", help="The difference A - B under the null."
 )

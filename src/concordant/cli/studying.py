@@ -70,7 +70,13 @@ def _study(paths: Sequence[Path], options: dict[str, Any]) -> ReaderStudy:
         rows = usable_rows(list(columns.values()), nan_policy=options["nan_policy"])
         kept: dict[str, Any] = {key: column.take(rows.kept) for key, column in columns.items()}
         direction: Any = "lower" if options["lower"] else "higher"
-        return reader_study(**kept, **labels, random=options["random"], direction=direction)
+        return reader_study(
+            **kept,
+            **labels,
+            random=options["random"],
+            method=options["method"],
+            direction=direction,
+        )
     except InputError as error:
         terms = {key: f"column {quoted(role.column)}" for key, role in roles.items()}
         raise error.reworded(terms, locate) from None

@@ -86,7 +86,7 @@ class ReaderReport:
 
     def footer(self) -> str:
         sides = "" if self.alternative == "two-sided" else f"; alternative: {self.alternative}"
-        return f"Obuchowski-Rockette-Hillis analysis, with {_RANDOM[self.rows['random']]}{sides}."
+        return f"Analysis by {self.rows['method']}, with {_RANDOM[self.rows['random']]}{sides}."
 
     def methods(self) -> str:
         rows = self.rows
@@ -97,6 +97,7 @@ class ReaderReport:
             "and Rockette (1995), with the covariances of DeLong et al. (1988) and "
             f"{_RANDOM[rows['random']]}.",
             "Degrees of freedom were those of Hillis (2007)." * (rows["random"] == "both"),
+            "Tests were widened for few readers, as in concordant." * ("widened" in rows["method"]),
             f"The {percent(self.level)} intervals of AUCs are score intervals.",
             f"Differences were tested against {self.margin:g} ({self.alternative})"
             + ", with Holm's adjustment of the p-values alone" * (len(rows["comparisons"]) > 1)

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 Random: TypeAlias = Literal["both", "readers", "cases"]
 
 METHOD = "Obuchowski-Rockette-Hillis"
+FEW_READERS = 3
 _READERS_MEAN = Measure("Readers' mean AUC")
 RANDOM = {"both": "readers and cases", "readers": "readers", "cases": "cases"}
 
@@ -66,6 +67,7 @@ class ReaderStudy(Stored, Printed):
         readers: list[Any],
         standalone: Any,
         random: Random,
+        widened: bool,
         sizes: tuple[int, int],
         areas: Array,
         covariance: Array,
@@ -73,6 +75,7 @@ class ReaderStudy(Stored, Printed):
     ) -> None:
         self.modalities, self.readers, self.standalone = modalities, readers, standalone
         self.random, (self.cases, self.controls) = random, sizes
+        self._widened = widened
         # By modality and then by reader, with the standalone reader's at the end.
         self._areas, self._covariance, self._alone = areas, covariance, alone
 
@@ -135,13 +138,15 @@ class ReaderStudy(Stored, Printed):
             raise InputError("`a` and `b` must be different modalities.")
         else:
             picks = self._pick(first), self._pick(second)
-        difference, se, df = self._mean_of(picks[0] - picks[1])
+        difference, *parts = self._moments(picks[0] - picks[1])
+        se, (tested, df) = math.sqrt(self._variance(*parts)[0]), self._in_tests(*parts)
+        if max(abs(difference), math.sqrt(tested)) <= ROUNDING:  # as wide as `compare` would be
+            tested = (0.1 / min(self.cases, self.controls)) ** 2
         own = [self._mean_of(pick)[1] ** 2 for pick in picks]
         shared = (sum(own) - se * se) / 2
         covariance = np.array([[own[0], shared], [shared, own[1]]])
-        return Comparison(
-            difference, se, covariance, True, METHOD, alternative, margin, finite_or_none(df)
-        )
+        test = self._test_name(), alternative, margin, finite_or_none(df)
+        return Comparison(difference, se, covariance, True, *test, _divisor=math.sqrt(tested))
 
     def test(self) -> ManyComparison:
         """Test whether the modalities' mean AUCs are all equal, and contrast every two.
@@ -159,12 +164,12 @@ class ReaderStudy(Stored, Printed):
         # Obuchowski and Rockette's mean squares are the means of those of all contrasts.
         picks = [self._pick(a) - self._pick(b) for a, b in pairs]
         means, *parts = np.array([self._moments(pick) for pick in picks]).T
-        variance, df = self._variance(*(float(part.mean()) for part in parts))
+        variance, df = self._in_tests(*(float(part.mean()) for part in parts))
         square = float(np.mean(means * means))
         ratio = square / variance if variance > ROUNDING**2 else 0.0
         mean_picks = np.array([self._pick(at).mean(axis=0) for at in range(count)])
         covariance = mean_picks @ self._covariance @ mean_picks.T
-        omnibus = f_test(ratio, count - 1, df * (count - 1), METHOD)
+        omnibus = f_test(ratio, count - 1, df * (count - 1), self._test_name())
         contrasts = contrasts_from(self.modalities, pairs, comparisons, "holm")
         return ManyComparison(*omnibus, contrasts, covariance, True, "holm")
 
@@ -204,6 +209,7 @@ class ReaderStudy(Stored, Printed):
             "cases": self.cases,
             "controls": self.controls,
             "random": self.random,
+            "method": self._test_name(),
         }
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -306,11 +312,25 @@ class ReaderStudy(Stored, Printed):
         return mean, math.sqrt(variance), df
 
     def _cautious_se(self, modality: int) -> float:
-        """For the mean's score interval. A few readers often scatter too little by chance."""
+        """For the mean's score interval."""
         _, scatter, between, overall = self._moments(self._pick(modality))
-        scatter *= 1 + 1 / max(len(self.readers) - 1, 1) ** 2
-        variance = self._variance(scatter, between, overall)[0]
+        variance = self._variance(self._raised(scatter), between, overall)[0]
         return math.sqrt(max(variance, overall * (self.random == "both")))
+
+    def _in_tests(self, scatter: float, between: float, overall: float) -> tuple[float, float]:
+        """The variance and degrees of freedom that a test uses."""
+        if not self._widened:
+            return self._variance(scatter, between, overall)
+        scatter, size = self._raised(scatter), min(self.cases, self.controls)
+        variance = self._variance(scatter, between, overall)[0] + 1 / (20 * size * size)
+        return variance, self._variance(3 * scatter, between, overall)[1]
+
+    def _raised(self, scatter: float) -> float:
+        """A few readers often scatter too little by chance."""
+        return scatter * (1 + 1 / max(len(self.readers) - 1, 1) ** 2)
+
+    def _test_name(self) -> str:
+        return METHOD + ", widened for few readers" * self._widened
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
         def name(modality: Any) -> str:
@@ -319,6 +339,8 @@ class ReaderStudy(Stored, Printed):
         facts = [(name(modality), mean._headline()) for modality, mean in self.means.items()]
         facts += [(quoted(self.standalone), alone._headline()) for alone in self._alone]
         facts += [(f"{name(a)} - {quoted(b)}", c._headline()) for a, b, c in self._comparisons()]
-        facts.append(("Method", f"{METHOD}; random: {RANDOM[self.random]}; p is not adjusted"))
+        facts.append(
+            ("Method", f"{self._test_name()}; random: {RANDOM[self.random]}; p is not adjusted")
+        )
         sizes = f"{self.cases:,} cases and {self.controls:,} controls"
         return f"Mean AUC of {len(self.readers):,} readers on {sizes}", facts

@@ -1,6 +1,6 @@
 """`reader_study`: several readers rate the same cases, perhaps under several modalities."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from concordant.inputs.options import (
     check_choice,
 )
 from concordant.inputs.rows import optional_column
-from concordant.studies.reader_results import RANDOM, Random, ReaderStudy
+from concordant.studies.reader_results import FEW_READERS, RANDOM, Random, ReaderStudy
 from concordant.studies.readings import arranged
 
 
@@ -27,6 +27,7 @@ def reader_study(
     modality: Data | None = None,
     standalone: Any = None,
     random: Random = "both",
+    method: Literal["auto", "wald"] = "auto",
     pos_label: Any = None,
     direction: Direction = "higher",
 ) -> ReaderStudy:
@@ -44,6 +45,9 @@ def reader_study(
         The name in `reader` of an algorithm that is set against the others.
     random : {"both", "readers", "cases"}
         Whether the results should carry over to new readers, to new cases, or to both.
+    method : {"auto", "wald"}
+        With two or three readers, the published tests reject too often, and "auto" widens them.
+        "wald" never does.
     pos_label, direction
         As in `auc`.
 
@@ -64,6 +68,7 @@ def reader_study(
     (0.75, 0.875)
     """
     check_choice("random", random, tuple(RANDOM))
+    check_choice("method", method, ("auto", "wald"))
     columns = as_column("reader", reader), as_column("case", case)
     modalities = optional_column("modality", modality)
     sample = binary_sample(
@@ -88,6 +93,7 @@ def reader_study(
         grid.readers,
         standalone,
         random,
+        method == "auto" and random == "both" and len(grid.readers) <= FEW_READERS,
         (curves[0].cases, curves[0].controls),
         np.array([curve.estimate for curve in joint.estimates]),
         joint.covariance,
