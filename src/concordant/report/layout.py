@@ -12,6 +12,7 @@ Cell: TypeAlias = Callable[[Row], str]
 Cells: TypeAlias = dict[str, Cell]
 """By their column's header."""
 
+_ENDS = "", "_low", "_high"
 _BLANK = "-"
 
 
@@ -72,7 +73,11 @@ def interval() -> Cell:
 
 def with_limits(key: str, digits: int = 3) -> Cell:
     """A number, and in brackets those under its key with "_low" and "_high"."""
-    value, low, high = (cell(key + end, f"{{:.{digits}f}}".format) for end in ("", "_low", "_high"))
-    return lambda row: (
-        value(row) if low(row) == _BLANK else f"{value(row)} ({low(row)} to {high(row)})"
-    )
+
+    def show(row: Row) -> str:
+        low, high = row.get(key + "_low"), row.get(key + "_high")
+        places = digits if low is None or high is None else max(digits, decimals(low, high))
+        value, *ends = (cell(key + end, f"{{:.{places}f}}".format)(row) for end in _ENDS)
+        return value if low is None else "{} ({} to {})".format(value, *ends)
+
+    return show

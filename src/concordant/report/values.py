@@ -73,7 +73,8 @@ class ValueAxis(NamedTuple):
     @classmethod
     def of(cls, results: Iterable[Estimate], level: float = 0.95) -> "ValueAxis":
         """Chance is drawn only if it is the same for all."""
-        names, chances, lows, highs = zip(*(result._measure for result in results), strict=True)
+        measures = (result._measure for result in results)
+        names, chances, lows, highs, _ = zip(*measures, strict=True)
         chance = chances[0] if math.isclose(min(chances), max(chances)) else None
         return cls(" or ".join(dict.fromkeys(names)), level, chance, None, (min(lows), max(highs)))
 
