@@ -26,7 +26,9 @@ def rejections(test, **options):
     result = test(**options)
     one_sided = result.pvalue < 0.1
     try:
-        wald = test(**options | {"method": "wald"}).pvalue < 0.05
+        resampling = () if "statistic" in options else ("n_resamples", "rng")
+        plain = {name: value for name, value in options.items() if name not in resampling}
+        wald = test(**plain | {"method": "wald"}).pvalue < 0.05
     except cd.UndefinedError:
         wald = np.nan
     below, above = result.statistic < 0, result.statistic > 0
@@ -99,7 +101,9 @@ def cohorts(kinds, sizes=(40, 150), blurs=((0.7, 0.7), (0.2, 0.6)), **options):
 
 
 def reader_grid(pairs):
-    return [Readers(*e) for e in product(pairs, (3, 8), (20, 100), [100], (0.1, 0.35), (0.3, 0.8))]
+    return [
+        Readers(*e) for e in product(pairs, (2, 3, 5), (20, 100), [100], (0.1, 0.35), (0.3, 0.8))
+    ]
 
 
 AREAS = ["area at specificity 0.8 to 1", "area at sensitivity 0.9 to 1"]

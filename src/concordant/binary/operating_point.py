@@ -191,8 +191,11 @@ class OperatingPoint(Stored, Printed):
             return share, *wilson(share, precision.q, z)
         if self._at_target is not None and {rate, self._rule} == {"sensitivity", "specificity"}:
             return share, *self._at_target.limits(share, z)
-        leans = zip(_OPTIMISM[self._rule], with_few_rows(share, precision).lean, strict=True)
-        below, above = (max(own, few) if few > 1 + 1e-9 else own for own, few in leans)
+        widened = with_few_rows(share, precision).lean
+        below, above = (
+            max(chosen * own, few) if few > own + 1e-9 else chosen * own
+            for chosen, own, few in zip(_OPTIMISM[self._rule], precision.lean, widened, strict=True)
+        )
         return share, *precision._replace(lean=(below, above)).limits(share, z)
 
     def _ratio_limits(self, positive: bool, z: float, method: str) -> tuple[float, float]:

@@ -58,7 +58,10 @@ class Cells(NamedTuple):
         between = unbiased(units) * max(0.0, float(slope @ self.between @ slope))
         sampling = Sampling((Extent(rate, units, rows, clusters),), units, max(rows, units))
         precision = sampling.precision(share, between, variance)
-        return precision._replace(q=max(q, precision.q), lean=(1.0, 1.0))
+        # A sample without the rare, extreme clusters lies too near the edge and seems too even.
+        q = max(q, precision.q)
+        inner = max(1, 1 / (precision.size * q)) ** min(1, 3 * abs(2 * share - 1))
+        return precision._replace(q=q, lean=(inner, 1.0) if share > 0.5 else (1.0, inner))
 
     def correlation(self) -> float:
         """Of sensitivity and specificity, which only clusters that hold both classes can have."""

@@ -22,7 +22,8 @@ def average_precision(sampling: Sampling, share: float, variances: Variances) ->
     size = few * (1 + cases / (controls + cases) * few / (few + 50))
     precision = sampling.precision(share, *variances, size=size)
     precision = precision._replace(test_df=min(precision.test_df, max(1, few / 2)))
-    return _lowered(precision, score_q(share, precision.se, few / 2))
+    units = min(side.clusters or side.rows for side in sampling.sides)
+    return _lowered(precision, score_q(share, precision.se, min(few, 0.9 * units) / 2))
 
 
 def partial_area(

@@ -108,10 +108,13 @@ def _anova_type(values: Array, variances: Array, size: Array, df: Array) -> Omni
     Weights come from sizes alone, so that no group is divided by its own noisy variance.
     """
     share = size / size.sum()
-    seen = dot(share, (values - dot(share, values)) ** 2)
+    common = dot(share, values)
+    seen = dot(share, (values - common) ** 2)
     parts = share * (1 - share) * variances
     expected, squares = float(parts.sum()), parts * parts
-    between_df = expected**2 / dot(squares, df / (df + 2))  # a variance's square is biased upward
+    # A variance's square is biased upward. And a small group near 0 or 1 has a heavy tail.
+    tails = 1 + 0.4 / np.maximum(size * common * (1 - common), 1)
+    between_df = expected**2 / dot(squares, tails * df / (df + 2))
     error_df = expected**2 / dot(squares, 1 / df)
     return f_test(seen / expected, min(between_df, values.size - 1), error_df, "anova-type")
 

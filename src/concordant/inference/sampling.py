@@ -39,9 +39,9 @@ class Sampling(NamedTuple):
         cls, rows: Sequence[float], weight: Sequence[float], squares: Sequence[float]
     ) -> "Sampling":
         """Independent rows, from each class's number of rows, weight and squared weights."""
-        sides = zip(("controls", "cases"), rows, weight, squares, strict=True)
-        extents = (Extent(name, n, w * w / s if s else 0) for name, n, w, s in sides)
-        return cls(tuple(extents), sum(rows), sum(rows))
+        controls = Extent("controls", rows[0], weight[0] * weight[0] / (squares[0] or math.inf))
+        cases = Extent("cases", rows[1], weight[1] * weight[1] / (squares[1] or math.inf))
+        return cls((controls, cases), rows[0] + rows[1], rows[0] + rows[1])
 
     def in_clusters(
         self, units: float, holding: Sequence[float], effective: Sequence[float]
@@ -116,8 +116,9 @@ class Sampling(NamedTuple):
         size = size or min(self.sizes(variance, row_variance) if clusters else rows)
         se, widened = math.sqrt(variance), math.sqrt(variance * inflation)
         q, rows_df = score_q(share, widened, size), max(1, min(_welch(rows), self.rows - 1))
-        if not clusters:
-            return Precision(se, q, size, test_df=rows_df)
+        if not clusters:  # uneven weights make the variance itself noisier
+            evenness = min(1, *(side.rows / side.units for side in self.sides))
+            return Precision(se, q, size, test_df=max(1, rows_df * evenness))
         # One side may hold most of the variance, and then has only its own degrees of freedom.
         lopsided = 1 - sum(clusters) / sum(rows)
         fewest, even = max(1, min(clusters) - 1), max(1, min(_welch(clusters), self.units - 1))

@@ -92,7 +92,8 @@ def adjusted_auc(
     if covariates is None:
         groups = group_codes(terms[0])
         area, influence, inflation = _within_strata(sample, groups, mass)
-        sampling = _against_few(sampling, is_case, groups.code)
+        sampling, coarse = _against_few(sampling, is_case, groups.code)
+        inflation *= coarse
         how = f"within {groups.labels.size:,} strata"
     else:
         values = _finite(score.take(rows.kept)) * (-1 if direction == "lower" else 1)
@@ -137,12 +138,12 @@ def _within_strata(sample: BinarySample, strata: Groups, mass: Array) -> tuple[f
     return area, influence, 1 + dot(squares, unseen) / (squares.sum() or 1)
 
 
-def _against_few(sampling: Sampling, is_case: Array, stratum: Array) -> Sampling:
-    """A case with few controls has a coarse placement, and so counts as less than a row."""
+def _against_few(sampling: Sampling, is_case: Array, stratum: Array) -> tuple[Sampling, float]:
+    """A case with few controls has a coarse placement: fewer rows, and a factor of the variance."""
     controls, cases = sampling.sides
     coarseness = float(np.mean(1 / np.bincount(stratum, ~is_case)[stratum[is_case]]))
     rows = max(cases.clusters or 1, cases.rows / (1 + coarseness / 2))
-    return sampling._replace(sides=(controls, cases._replace(rows=rows)))
+    return sampling._replace(sides=(controls, cases._replace(rows=rows))), 1 + 2 * coarseness / rows
 
 
 def _finite(column: Column) -> Array:
