@@ -5,6 +5,7 @@ Usage: python benchmarks/size.py [TEXT ...]    (only the families whose name hol
 
 from functools import partial
 from itertools import product
+from operator import attrgetter
 
 import numpy as np
 from harness import header, row
@@ -225,7 +226,7 @@ FAMILIES = {
         [],
     ),
     "Bootstrap of two statistics": (
-        partial(two, statistic=cd.Roc.auc.fget, n_resamples=60),
+        partial(two, statistic=attrgetter("auc"), n_resamples=60),
         binary(AUC, FEW_PAIRS[::3], SIZES[:2], SHAPES[1:2], [0.6]),
         150,
         [],

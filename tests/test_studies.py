@@ -92,7 +92,8 @@ def test_a_standalone_reader_is_subtracted_from_each_of_the_others(ratings):
     expected = hillis(gaps @ areas, gaps @ covariance @ gaps.T, "both")
     assert (found.difference, found.se, found.df) == approx(expected)
     once = readings(ratings).query("reader != 'B' or modality == 'x'")
-    assert study_of(once, standalone="B").compare("x").to_dict() == approx(found.to_dict())
+    again = study_of(once, standalone="B", method="wald").compare("x")
+    assert again.to_dict() == approx(found.to_dict())
 
 
 @pytest.mark.parametrize(

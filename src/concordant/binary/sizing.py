@@ -46,8 +46,9 @@ def rate_at_rate(
     sampling: Sampling, share: float, variances: Variances, fixed: int, rate: float, *_: float
 ) -> Precision:
     """For comparisons. With few rows beyond the cut-off, the curve's slope there is a guess."""
-    rows = max(sampling.sizes(*variances)[fixed] * (1 - rate), 0.5)
-    precision = sampling.precision(share, *variances)
+    sizes = sampling.sizes(*variances)
+    rows = max(sizes[fixed] * (1 - rate), 0.5)
+    precision = sampling.precision(share, *variances, size=min(*sizes, 10 * rows))
     return precision._replace(q=precision.q + 0.1 / rows**3)
 
 
