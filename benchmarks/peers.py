@@ -59,9 +59,12 @@ def interval():
 def paired():
     y, a = binary_data(M)
     b = a + np.random.default_rng(1).normal(0, 0.5, M)
-    return lambda: cd.compare(cd.roc(y, a), cd.roc(y, b), paired=True).statistic, {
-        "pauc": lambda: pauc.compare(pauc.ROC(y, a), pauc.ROC(y, b)).stat
-    }
+
+    def ours():
+        found = cd.compare(cd.roc(y, a), cd.roc(y, b), paired=True).to_dict()
+        return found["difference"] / found["se"]
+
+    return ours, {"pauc": lambda: pauc.compare(pauc.ROC(y, a), pauc.ROC(y, b)).stat}
 
 
 def mann_whitney():
