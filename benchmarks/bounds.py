@@ -56,7 +56,7 @@ def calls(rows):
         "`concordance().se`": (lambda s: cd.concordance(time, event, risk=s).se, risk),
         "`concordance().se`, by time": (
             lambda t: (
-                cd.concordance(np.append(t[1:], -1e301), event | (time == time[-1]), risk=risk).se
+                cd.concordance(np.append(abs(t[1:]), 0), event | (time == time[-1]), risk=risk).se
             ),
             time,
         ),

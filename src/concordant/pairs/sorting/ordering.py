@@ -37,15 +37,17 @@ class Order(NamedTuple):
 
     def ranges(self, size: int) -> list["Order"]:
         """Consecutive pieces of about this size, which never part equal values."""
-        cuts = [0]
-        while (start := cuts[-1] + size) < self.first.size:
-            cut = start + int(self.first[start:].argmax())
-            if not self.first[cut]:
-                break
-            cuts.append(cut)
-        return [
-            Order(self.rows[a:b], self.first[a:b]) for a, b in pairwise([*cuts, self.first.size])
-        ]
+        return [Order(self.rows[piece], self.first[piece]) for piece in _pieces(self.first, size)]
+
+
+def _pieces(first: Flags, size: int) -> list[slice]:
+    cuts = [0]
+    while (start := cuts[-1] + size) < first.size:
+        cut = start + int(first[start:].argmax())
+        if not first[cut]:
+            break
+        cuts.append(cut)
+    return [slice(a, b) for a, b in pairwise([*cuts, first.size])]
 
 
 class Ranks(NamedTuple):
@@ -96,11 +98,16 @@ def order_rows(values: Keys, later: Flags = NO_FLAGS, threads: int | None = None
     packed.sort() if size < ROWS_PER_THREAD else sort_in_place(packed, threads=threads)
     rows, first = np.empty(size, np.int32), np.empty(size, np.bool_)
     if _unpack(packed, row_bits, rows, first) and cut:
-        long_runs = np.empty((size // _LONG_RUN + 1, 2), np.int64)
-        found = _repair(packed, bits, floor, lowest, cut, row_bits, rows, first, long_runs)
-        for start, stop in long_runs[:found].tolist():
-            sort_in_place(packed[start:stop], threads=threads)
-            _unpack(packed[start:stop], row_bits, rows[start:stop], first[start:stop])
+
+        def repair(piece: slice) -> None:
+            own, order = packed[piece], (rows[piece], first[piece])
+            long_runs = np.empty((own.size // _LONG_RUN + 1, 2), np.int64)
+            found = _repair(own, bits, floor, lowest, cut, row_bits, *order, long_runs)
+            for start, stop in long_runs[:found].tolist():
+                sort_in_place(own[start:stop], threads=threads)
+                _unpack(own[start:stop], row_bits, *(each[start:stop] for each in order))
+
+        map_threads(repair, _pieces(first, size // (threads or threads_for(size)) + 1), size)
     return Order(rows, first)
 
 
@@ -203,8 +210,9 @@ def _repair(
     found = start = 0
     run = np.empty(_LONG_RUN, np.int64)
     while start < packed.size:
-        coming = unsigned(min(start + AHEAD, packed.size - 2))
-        prefetch(bits, rows[coming] * (1 - (first[coming] & first[coming + unsigned(1)])))
+        if start + AHEAD + 1 < packed.size:
+            coming = unsigned(start + AHEAD)
+            prefetch(bits, rows[coming] * (1 - (first[coming] & first[coming + unsigned(1)])))
         stop = start + 1
         while stop < packed.size and not first[unsigned(stop)]:
             stop += 1
