@@ -161,3 +161,18 @@ def test_progress_shows_only_on_a_terminal(data, terminal, monkeypatch):
     monkeypatch.setenv("TTY_INTERACTIVE", "1")
     cd.roc(*data).bootstrap(n_resamples=600)
     assert ("Resampling" in stream.getvalue()) == terminal
+
+
+def test_near_an_edge_the_band_holds_the_interval_of_the_rate_there(rng):
+    y = np.arange(200) < 100
+    curve = cd.roc(y, rng.normal(2 * y))
+    _, low, high = curve.band(n_resamples=100, rng=0)
+    least, most = curve.estimate_sensitivity(specificity=0.99).ci()
+    assert low[1] <= least
+    assert high[1] >= most
+
+
+@pytest.mark.parametrize(("score", "expected"), [(np.arange(40), 19), (np.arange(40) // 20, 1)])
+def test_a_cut_off_may_lie_anywhere_in_a_gap_between_untied_scores(score, expected):
+    again = cd.roc(np.arange(40) >= 20, score).bootstrap_threshold(n_resamples=100, rng=0)
+    assert again.ci(0.1)[0] == expected

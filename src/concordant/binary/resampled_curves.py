@@ -11,7 +11,6 @@ from concordant.binary.scores import RowScores
 from concordant.inference import bootstrap
 from concordant.inference.design import dot
 from concordant.inference.display import Printed
-from concordant.inference.pair_estimate import PairEstimate
 from concordant.inference.precision import Precision
 from concordant.inputs.columns import Array
 from concordant.inputs.errors import InputError, UndefinedError, quoted
@@ -19,6 +18,7 @@ from concordant.inputs.options import Seed, check_choice
 from concordant.storage import Stored
 
 _THREADED_ROWS = 5000
+_FEW_ROWS = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,6 +40,8 @@ class ThresholdBootstrap(Stored, Printed):
     sensitivity: float
     specificity: float
     _precision: Precision | None = None
+    _lenient: Array | None = None
+    """Like `samples`, from the other end of the gap between scores in which each cut-off lies."""
 
     def ci(
         self, level: float = 0.95, method: bootstrap.ResampledMethod = "auto"
@@ -51,7 +53,7 @@ class ThresholdBootstrap(Stored, Printed):
         level : float
             The share of samples in which it should hold the best cut-off.
         method : {"auto", "percentile"}
-            "auto" widens the percentiles for small samples.
+            "auto" widens the percentiles for small samples, and for the gaps between scores.
 
         Returns
         -------
@@ -61,7 +63,9 @@ class ThresholdBootstrap(Stored, Printed):
         check_choice("method", method, ("auto", "percentile"))
         beyond = bootstrap.tail(level, self._precision if method == "auto" else None)
         places = np.rint(np.multiply([beyond, 1 - beyond], self.samples.size - 1)).astype(np.int64)
-        low, high = self.samples[places[::-1] if self.point.lower else places].tolist()
+        lenient = self.samples if method != "auto" or self._lenient is None else self._lenient
+        ends = np.append(lenient[places[:1]], self.samples[places[1:]]).tolist()
+        low, high = ends[::-1] if self.point.lower else ends
         return low, high
 
     def _describe(self) -> tuple[str, list[tuple[str, str]]]:
@@ -75,28 +79,28 @@ class ThresholdBootstrap(Stored, Printed):
 
 
 def band(
-    result: PairEstimate, level: float, n_resamples: int, rng: Seed, method: str
+    result: Any, level: float, n_resamples: int, rng: Seed, method: str
 ) -> tuple[Array, Array, Array]:
     check_choice("method", method, ("auto", "percentile"))
-    fpr, beyond, design = np.linspace(0, 1, 101), bootstrap.tail(level), result._resampling(True)
+    fpr, design = np.linspace(0, 1, 101), result._resampling(True)
+    beyond = bootstrap.tail(level, result._precision if method == "auto" else None)
 
-    def measure(draws: bootstrap.Draws) -> Array:
+    def measure(draws: bootstrap.Draws) -> Any:
         return result._resampled_values(
-            lambda again: again._evidence.curve.sensitivity_at(fpr),  # type: ignore[attr-defined]
-            draws,
-            fpr.size,
-        )
+            lambda again: again._evidence.curve.sensitivity_at(fpr), draws, fpr.size
+        )[:, 0]
 
-    strays = result._stray_classes() if method == "auto" else None
     threads = design.size > _THREADED_ROWS
-    curves = bootstrap.resample(design, measure, n_resamples, rng, strays, threads=threads)
+    curves = bootstrap.resample(design, measure, n_resamples, rng, threads=threads)
+    low, high = bootstrap.percentiles(curves, beyond)
     if method == "percentile":
-        low, high = bootstrap.percentiles(curves[:, 0], beyond)
-    else:
-        plain, cautious = curves.swapaxes(0, 1)
-        low, high = bootstrap.widened_percentiles(plain, cautious, level, result._precision)
-        low[0] = 0  # no sample shows that every control lies below a case
-    return fpr, low, high
+        return fpr, low, high
+    # Resampling cannot reach past the most extreme rows, so near an edge the score interval serves.
+    tpr = result._evidence.curve.sensitivity_at(fpr)
+    rows = np.min([fpr, 1 - fpr, tpr, 1 - tpr], axis=0) * result._precision.size
+    for at in np.flatnonzero(rows[:-1] < _FEW_ROWS):
+        low[at], high[at] = result.estimate_sensitivity(specificity=1 - fpr[at]).ci(level)
+    return fpr, np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)
 
 
 def bootstrap_threshold(
@@ -108,21 +112,27 @@ def bootstrap_threshold(
         raise InputError("`choose` must map a result to a point, as lambda r: r.best_threshold().")
     scores: RowScores = result._evidence
     (ranks, keys), is_case = scores.ranked, scores.is_case
+    tied = np.bincount(ranks.rank, design.rows.counts) > 1
 
     def try_out(again: Any) -> list[float]:
         position, drawn = rule(again)._position, again._evidence
         cut = keys.searchsorted(drawn.tally.keys[-position]) if position else keys.size
         unseen, called = design.left_out(drawn.design()), ranks.rank >= cut
         cells = is_case & called, is_case, ~(is_case | called), ~is_case
-        return [cut, *(dot(unseen, cell) for cell in cells)]
+        lenient, negatives = cut, drawn.tally.keys[: drawn.tally.keys.size - position]
+        if negatives.size:  # a tied score is a step of the scale, with no gap above it
+            lenient = keys.searchsorted(negatives[-1])
+            lenient += tied[lenient]
+        return [cut, lenient, *(dot(unseen, cell) for cell in cells)]
 
     def measure(draws: bootstrap.Draws) -> Any:
-        return result._resampled_values(try_out, draws, 5)[:, 0]
+        return result._resampled_values(try_out, draws, 6)[:, 0]
 
     threads = own and design.size > _THREADED_ROWS
     tried = bootstrap.resample(design, measure, n_resamples, rng, threads=threads)
-    found, cases, cleared, controls = tried[:, 1:].sum(axis=0).tolist()
+    found, cases, cleared, controls = tried[:, 2:].sum(axis=0).tolist()
     if not (cases and controls):
         raise UndefinedError("No resample left out rows of both classes. Raise `n_resamples`.")
-    samples = result.thresholds[keys.size - np.sort(tried[:, 0]).astype(np.int64)]
-    return ThresholdBootstrap(point, samples, found / cases, cleared / controls, result._precision)
+    samples, lenient = result.thresholds[keys.size - np.sort(tried[:, :2].T).astype(np.int64)]
+    rates = found / cases, cleared / controls
+    return ThresholdBootstrap(point, samples, *rates, result._precision, lenient)
