@@ -100,12 +100,12 @@ def order_rows(values: Keys, later: Flags = NO_FLAGS, threads: int | None = None
     if _unpack(packed, row_bits, rows, first) and cut:
 
         def repair(piece: slice) -> None:
-            own, order = packed[piece], (rows[piece], first[piece])
+            own, order = packed[piece], Order(rows[piece], first[piece])
             long_runs = np.empty((own.size // _LONG_RUN + 1, 2), np.int64)
             found = _repair(own, bits, floor, lowest, cut, row_bits, *order, long_runs)
             for start, stop in long_runs[:found].tolist():
                 sort_in_place(own[start:stop], threads=threads)
-                _unpack(own[start:stop], row_bits, *(each[start:stop] for each in order))
+                _unpack(own[start:stop], row_bits, order.rows[start:stop], order.first[start:stop])
 
         map_threads(repair, _pieces(first, size // (threads or threads_for(size)) + 1), size)
     return Order(rows, first)
