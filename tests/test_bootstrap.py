@@ -143,7 +143,7 @@ def test_bad_requests_are_refused(data, options, message):
         cd.roc(*data).bootstrap(**options)
 
 
-def test_ctrl_c_stops_a_long_run(data, use_threads):
+def test_ctrl_c_stops_a_long_run(data, use_threads, interruptible):
     use_threads(2)
     result = cd.roc(*(np.tile(values, 300) for values in data))
     result.bootstrap(n_resamples=2)

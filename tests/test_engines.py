@@ -386,7 +386,7 @@ def test_a_containers_limit_is_the_machines_memory(tmp_path, monkeypatch, member
     assert not budget.Budget(None).holds(300 * 10**6)
 
 
-def test_ctrl_c_leaves_no_temporary_file(spilling, columns, monkeypatch):
+def test_ctrl_c_leaves_no_temporary_file(spilling, columns, monkeypatch, interruptible):
     assign, calls = local.Cuts.deal, iter(range(10**6))
 
     def interrupted(*arguments):
@@ -395,12 +395,8 @@ def test_ctrl_c_leaves_no_temporary_file(spilling, columns, monkeypatch):
         return assign(*arguments)
 
     monkeypatch.setattr(local.Cuts, "deal", interrupted)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a CI job may ignore it
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            cd.evaluate(pl.LazyFrame(columns), outcome="y", scores="skewed")
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with pytest.raises(KeyboardInterrupt):
+        cd.evaluate(pl.LazyFrame(columns), outcome="y", scores="skewed")
 
 
 @pytest.mark.heavy
