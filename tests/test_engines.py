@@ -39,6 +39,8 @@ def spark():
         "spark.driver.maxResultSize": "2m",
         "spark.driver.host": "127.0.0.1",
     }
+    if left_over := SparkSession.getActiveSession():  # its settings would stay in force
+        left_over.stop()
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     yield session
     session.stop()
