@@ -30,7 +30,7 @@ def agree(name, *arguments, **options):
     ours, theirs = (getattr(module, name)(*arguments, **options) for module in (sklearn, metrics))
     for a, b in zip(ours, theirs, strict=True) if isinstance(theirs, tuple) else [(ours, theirs)]:
         assert np.shape(a) == np.shape(b)
-        assert a == approx(b, abs=1e-12, nan_ok=True)
+        assert np.asarray(a, float) == approx(np.asarray(b, float), abs=1e-12, nan_ok=True)
 
 
 @pytest.mark.parametrize("labels", LABELS)
@@ -133,7 +133,7 @@ def holds_where_finite(ours, theirs, *arguments, **options):
         return False
     got = ours(*arguments, **options)
     for a, b in zip(got if isinstance(got, tuple) else (got,), parts, strict=True):
-        assert a == approx(b, abs=1e-12, nan_ok=True)
+        assert np.asarray(a, float) == approx(np.asarray(b, float), abs=1e-12, nan_ok=True)
     return True
 
 

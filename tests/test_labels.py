@@ -143,8 +143,7 @@ def test_groups_are_named_as_they_were_written(name):
     code = [1] * 4 + [0] * 4
     groups, expected = NAMES[name][code], cd.grouped_auc(Y, SCORE, code)
     containers = [groups, pd.Series(groups), pd.Categorical(groups), list(groups)]
-    if name != "uuids" or int(pa.__version__.split(".")[0]) >= 24:
-        containers.append(pa.array(pd.Series(groups)))
+    containers.append(pa.array(pd.Series(groups)))
     if name.startswith("zoned"):
         containers.append(pl.from_pandas(pd.Series(groups)))
     for container in containers:

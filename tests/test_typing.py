@@ -48,7 +48,7 @@ assert_type(cd.evaluate("rows.csv", outcome="y", scores="s"), cd.Report)
 
 
 def in_any_container(values: Sequence[float], frame: pl.DataFrame, array: NDArray[np.int8]) -> None:
-    for_each = values, frame, frame["a"], array, range(2), (1, 2), np.ma.array(array)
+    for_each = values, frame, frame["a"], array, range(2), (1, 2), array.view(np.ma.MaskedArray)
     cd.c_index(for_each[0], True, risk=for_each[1], times=for_each[2], strata=for_each[3])
     cd.dynamic_auc(for_each[4], for_each[5], predicted=for_each[6], times=5)
 
