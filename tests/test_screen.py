@@ -395,3 +395,11 @@ def test_the_command_refuses_in_its_own_words(arguments, message, command):
     done = command(*arguments)
     assert done.exit_code == 2
     assert message in done.stderr
+
+
+def test_a_sparse_matrix_is_no_sequence_of_names_or_bounds():
+    y, matrix = [0, 1], sparse.csr_matrix(np.eye(2))
+    with pytest.raises(cd.InputError, match="`names` must be a sequence"):
+        cd.screen(y, matrix, names=matrix)
+    with pytest.raises(cd.InputError, match="must be a range"):
+        cd.roc(y, y).partial_auc(specificity=matrix)

@@ -10,7 +10,7 @@ from concordant.inference.estimate import Measure
 from concordant.inference.intervals import Z_95, normal_quantile, normal_tail, student
 from concordant.inference.precision import Precision
 from concordant.inputs.errors import InputError, UndefinedError, quoted
-from concordant.inputs.options import check_flag, is_several, number_between
+from concordant.inputs.options import check_flag, has_length, number_between
 from concordant.pairs.two_classes.levels import CASE, CONTROL
 
 _FLAT = 1e-11
@@ -103,7 +103,7 @@ def _beyond_the_rows(worst: float, rate: float, held: Precision, counted: Precis
 
 
 def _checked_range(name: str, bounds: Any) -> tuple[float, float]:
-    if is_several(bounds) and len(bounds) == 2:
+    if has_length(bounds, 2):
         low, high = (number_between(name, bound, closed=True) for bound in bounds)
         if low < high:
             return low, high

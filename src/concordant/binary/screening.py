@@ -21,7 +21,7 @@ from concordant.inputs.options import (
     check_choice,
     check_limit,
     check_single,
-    is_several,
+    has_length,
 )
 from concordant.inputs.rows import usable_rows
 from concordant.pairs.sorting.groups import group_codes
@@ -193,7 +193,7 @@ def _checked_names(names: Any, matrix: ScoreMatrix) -> Array:
     names, columns = matrix.names if names is None else names, matrix.shape[1]
     if names is None:
         return np.arange(columns)
-    if not is_several(names) or isinstance(names, set | frozenset) or len(names) != columns:
+    if not has_length(names, columns) or isinstance(names, set | frozenset):
         raise InputError(f"`names` must be a sequence of {columns:,} names, one for each column.")
     plain = names.to_pylist() if hasattr(names, "to_pylist") else names
     return np.fromiter(plain.tolist() if hasattr(plain, "tolist") else plain, object, columns)

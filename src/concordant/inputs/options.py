@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence, Sized
 from contextlib import suppress
 from numbers import Integral, Real
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -34,6 +34,11 @@ def check_alternative(alternative: object) -> None:
 def is_several(value: object) -> bool:
     sized = isinstance(value, Sized) and not isinstance(value, str | bytes)
     return sized and getattr(value, "ndim", 1) > 0
+
+
+def has_length(value: Any, length: int) -> bool:
+    """Whether it is a sequence of so many values. A sparse matrix has no length."""
+    return is_several(value) and not hasattr(value, "nnz") and len(value) == length
 
 
 def check_single(name: str, value: object) -> None:
